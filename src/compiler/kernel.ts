@@ -2,6 +2,7 @@ import type { Axis } from '../tensor/axis.ts';
 import { axesInvolved, axisIdentity, describeNode, memoized, numbering, topologicalOrder } from '../tensor/graph.ts';
 import type { Node } from '../tensor/node.ts';
 import { nodesOf, type Program } from '../tensor/program.ts';
+import { checkConvergence } from './ir/convergence.ts';
 import type { KernelCode } from './ir/ir.ts';
 import type { Binding, Inventory, Layout } from './lowering/layout.ts';
 import { OverwriteHazard } from './lowering/lowering.ts';
@@ -16,7 +17,7 @@ export interface Kernel extends Binding {
   /** The code as C. Two programs share a kernel exactly when this is equal. */
   readonly source: string;
   readonly code: () => KernelCode;
-  /** A rough upper bound on the cycles of one round, for sizing slices of work. */
+  /** Rough cycles of one round, for sizing slices of work. It counts each branch, and each `loop`'s body, once. */
   readonly roundCost: number;
   /** In elements. */
   readonly longestReduction: number;
@@ -106,6 +107,7 @@ function lower(inventory: Inventory, isUnrolled: IsUnrolled, spread: boolean): L
     try {
       const writer = new ScanWriter({ ...inventory, program }, analysis, { staged, unlent });
       const code = writer.code();
+      checkConvergence(code);
       return { source: renderC(code), layout: writer.layout, code: new WeakRef(code) };
     } catch (error) {
       if (!(error instanceof OverwriteHazard)) throw error;

@@ -1,10 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { runProgram } from '../support/programs.ts';
-import { programChoices, programFrom } from '../support/random-programs.ts';
+import { campaign, programChoices, programFrom } from '../support/random-programs.ts';
 
-/** Set DRIFTARM_FUZZ_RUNS for a longer campaign. */
-const numRuns = Number(process.env.DRIFTARM_FUZZ_RUNS ?? 20);
+const runs = campaign(20);
 
 const listed = (slots: Float32Array[]): number[][] => slots.map((values) => [...values]);
 
@@ -22,7 +21,7 @@ test(
         expect(plain(native)).toEqual(plain(stepwise));
         expect(listed(wasm)).toEqual(listed(native));
       }),
-      { seed: 1, numRuns, endOnFailure: true },
+      runs,
     ),
-  numRuns * 10_000,
+  runs.numRuns * 20_000,
 );

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { exampleOf } from '../../scripts/catalogue-cases.ts';
+import { exampleOf } from '../../src/node/catalogue-cases.ts';
 import { mergePrograms } from '../../src/compiler/passes/merging.ts';
 import { BUILT_IN, named, type Spec } from '../../src/experiment/catalogue.ts';
 import { planExperiment } from '../../src/experiment/plan.ts';
@@ -44,7 +44,7 @@ test('merged random programs give the values of each alone', () =>
   fc.assert(
     fc.asyncProperty(programChoices, async (choices) => {
       // The two differ only in late choices, so they have state in common.
-      const programs = [choices, choices.map((choice, i) => (i < 150 ? choice : choice + 1))].map(programFrom);
+      const programs = [choices, choices.map((choice, i) => (i < 150 ? choice : choice + 1))].map((own) => programFrom(own));
       fc.pre(programs.every(({ scans }) => scans.length === 1));
       const { program, columns } = mergePrograms(programs);
       const together = await runProgram('wasm', program, 9);

@@ -17,10 +17,10 @@ import {
 } from '../../src/tensor/index.ts';
 import { type Program, ProgramBuilder } from '../../src/tensor/program.ts';
 
-/** An unrolled axis, a looped one with a remainder, and a short looped one. */
-const AXES = [axis('few', 3), axis('many', 18), axis('ring', 5, { resizable: true })];
-const [FEW, MANY, RING] = AXES;
-const SHAPES = [[], [FEW], [MANY], [MANY], [RING], [MANY, FEW], [RING, MANY]];
+/** An unrolled axis, a short looped one, and a longer looped one for reductions inside others. */
+const [FEW, RING, INNER] = [axis('few', 3), axis('ring', 5, { resizable: true }), axis('inner', 17)];
+/** With and without a remainder after the fours. The longest gives each of 16 threads two of them. */
+const LONG_SIZES = [18, 18, 18, 19, 20, 20, 35, 131];
 
 /** Keeps values on a coarse grid, where sums are exact in any order and every backend must agree to the bit. */
 const tame = (x: Tensor): Tensor => x.clip(-9, 9).mul(4).floor().mul(0.25);
@@ -28,7 +28,27 @@ const tame = (x: Tensor): Tensor => x.clip(-9, 9).mul(4).floor().mul(0.25);
 /** Grows expressions, steered by a list of numbers that fast-check can shrink. */
 class Grower {
   #used = 0;
-  constructor(private readonly choices: readonly number[]) {}
+  readonly many: Axis;
+  readonly axes: Axis[];
+  readonly shapes: Axis[][];
+
+  constructor(private readonly choices: readonly number[]) {
+    const many = (this.many = axis('many', this.one(LONG_SIZES)));
+    this.axes = [FEW, many, RING];
+    this.shapes = [
+      [],
+      [FEW],
+      [many],
+      [many],
+      [RING],
+      ...(many.size > 20
+        ? []
+        : [
+            [many, FEW],
+            [RING, many],
+          ]),
+    ];
+  }
 
   number(below: number): number {
     return this.choices[this.#used++ % this.choices.length] % below;
@@ -85,11 +105,40 @@ class Grower {
     return this.number(2) === 0 ? once : update(once);
   }
 
+  /** A reduction over one long axis of reductions over another, which differ from element to element. */
+  nestedReduction(pool: Tensor[], random: Random): Tensor {
+    const [outer, inner] = this.number(2) === 0 ? [this.many, INNER] : [INNER, this.many];
+    const along = (one: Axis): Tensor =>
+      tame(
+        random
+          .uniform(one.name, one)
+          .mul(6)
+          .sub(3)
+          .add(this.fit(this.one(pool).toFloat(), [one], pool)),
+      );
+    const cells = tame(along(outer).sub(along(inner)).abs().sub(2));
+    return this.fit(this.fit(cells, [outer], pool), [], pool);
+  }
+
+  /** A loop that each trial leaves in its own time. A logarithm of its counter is costly enough for lanes to share. */
+  unevenLoop(x: Tensor, random: Random): Tensor {
+    const passes = random.uniform('passes').mul(7);
+    return loop({
+      times: 1 + this.number(6),
+      init: { x, count: zeros() },
+      while: ({ count }) => count.less(passes),
+      step: (state, pass) => ({
+        x: tame(state.x.mul(0.5).add(tame(pass.add(2).toFloat().log()))),
+        count: state.count.add(1),
+      }),
+    }).x;
+  }
+
   grow(start: readonly Tensor[], count: number, random: Random, depth: number): Tensor[] {
     const pool = [...start];
     const any = (): Tensor => this.one(this.number(2) === 0 ? pool : pool.slice(-4)).toFloat();
     const beside = (x: Tensor): Tensor =>
-      this.fit(any(), x.axes.length < 2 ? [...x.axes, this.one(AXES)] : x.axes, pool);
+      this.fit(any(), x.axes.length < 2 ? [...x.axes, this.one(this.axes)] : x.axes, pool);
     const test = (): Tensor => this.fit(any(), [], pool).greater(this.fit(any(), [], pool));
     for (let i = 0; i < count; i++) {
       const x = any();
@@ -104,15 +153,17 @@ class Grower {
         () => this.fit(x, [], pool),
         () => (first ? tame(x.cumSum(first).mul(0.25)) : x),
         () => (first ? x.at({ [first.name]: iota(first).add(this.index(pool, [])).mod(first.size) }) : x),
-        () => (first ? x.at({ [first.name]: this.index(pool, [this.one(AXES)]) }) : x),
+        () => (first ? x.at({ [first.name]: this.index(pool, [this.one(this.axes)]) }) : x),
         () => this.written(x, pool),
         () =>
           tame(
             random
-              .uniform(`u${i}`, ...this.one(SHAPES))
+              .uniform(`u${i}`, ...this.one(this.shapes))
               .mul(8)
               .sub(3),
           ),
+        () => this.nestedReduction(pool, random.child(`n${i}`)),
+        () => this.unevenLoop(x, random.child(`e${i}`)),
         () => random.chance(`c${i}`, x.mul(0.125).add(0.3)).toFloat(),
       ];
       const nested = [
@@ -134,38 +185,53 @@ class Grower {
   }
 }
 
-export function programFrom(choices: readonly number[]): Program {
+/** A `small` program has one scan and a third of the expressions, and so compiles several times faster. */
+export function programFrom(choices: readonly number[], { small = false } = {}): Program {
   const grower = new Grower(choices);
   const builder = new ProgramBuilder();
   const shared = [
     param(1.5),
     table(
-      [MANY],
-      Array.from({ length: MANY.size }, (_, i) => ((i * 7) % 11) / 2 - 2),
+      [grower.many],
+      Array.from({ length: grower.many.size }, (_, i) => ((i * 7) % 11) / 2 - 2),
     ),
     table([FEW], [2, -1, 0.5]),
   ];
   let state: Tensor[] = [];
-  for (const [scan, rounds] of [2, 7].slice(grower.number(2)).entries()) {
+  for (const [scan, rounds] of [2, 7].slice(small ? 1 : grower.number(2)).entries()) {
     const earlier = state;
-    const first = Array.from({ length: rounds === 2 ? 2 : 5 }, (_, i) =>
-      tame(
-        builder
-          .random(`scan ${scan}`)
-          .uniform(`s${i}`, ...grower.one(SHAPES))
+    const first = Array.from({ length: rounds === 2 || small ? 2 : 5 }, (_, i) => {
+      const random = builder.random(`scan ${scan}`).child(`s${i}`);
+      const drawn = tame(
+        random
+          .uniform('u', ...grower.one(grower.shapes))
           .mul(6)
           .sub(2),
-      ),
-    );
+      );
+      return grower.one([
+        () => drawn,
+        () => drawn,
+        () => drawn,
+        () => grower.unevenLoop(drawn, random),
+        () => tame(drawn.add(grower.nestedReduction([drawn, ...shared], random))),
+      ])();
+    });
     const start = { values: first, clock: constant(1, 'int32') };
     state = builder.scan(rounds, start, ({ values, clock }, round) => {
       const random = builder.random(`scan ${scan}`, round);
       const given = [...shared, round, clock, ...earlier, tame(random.uniform('u').mul(6)), ...values];
-      const pool = grower.grow(given, rounds === 2 ? 3 : 14, random, 0);
+      const pool = grower.grow(given, rounds === 2 ? 3 : small ? 4 : 14, random, 0);
       return { values: values.map((value) => grower.next(value, pool)), clock: clock.mul(3).mod(7) };
     }).state.values;
   }
   return builder.finish(Object.fromEntries(state.map((value, i) => [`state ${i}`, value])), [1, 6, 7]);
 }
+
+/** DRIFTARM_FUZZ_RUNS and DRIFTARM_FUZZ_SEED make a longer campaign of a test. */
+export const campaign = (usualRuns: number) => ({
+  seed: Number(process.env.DRIFTARM_FUZZ_SEED ?? 1),
+  numRuns: Number(process.env.DRIFTARM_FUZZ_RUNS ?? usualRuns),
+  endOnFailure: true,
+});
 
 export const programChoices = fc.noBias(fc.array(fc.nat(9239), { minLength: 400, maxLength: 400 }));

@@ -18,6 +18,14 @@ export interface Operand {
  */
 export type Input = 'trial' | 'lane' | 'lanes' | 'part' | 'parts' | 'key0' | 'key1' | 'scan' | 'from' | 'to';
 
+/**
+ * The GPU threads that reach a block together: a whole warp, the parts of one trial, or one thread alone. A CPU's lanes
+ * always do.
+ */
+export type Convergence = 'warp' | 'trial' | 'thread';
+
+export const narrowest = (a: Convergence, b: Convergence): Convergence => (a === 'warp' || b === 'thread' ? b : a);
+
 /** Every operation, with the type of its result. `same` is that of the last operand. Floats follow IEEE 754. */
 export const OPERATIONS = {
   copy: 'same',
@@ -55,6 +63,7 @@ export const OPERATIONS = {
   firstLane: 'int32', // gives a scalar
   readLane: 'float32', // (x, scalar): that lane of x, in every lane
   exchange: 'int32', // (x, scalar, parts): the x of the part whose number differs by that bit; only in a spread kernel
+  joined: 'same', // (x): x, of which exchanges have given every part the same; only in a spread kernel
   quad: 'quad',
   quadWord: 'float32', // (quad, scalar)
   lookup: 'int32', // (scalar, index): the word of the kernel's arguments at their sum

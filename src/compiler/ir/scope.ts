@@ -1,6 +1,6 @@
 import type { Axis } from '../../tensor/axis.ts';
 import type { DType, Node } from '../../tensor/node.ts';
-import type { Area, Operand, Statement } from './ir.ts';
+import type { Area, Convergence, Operand, Statement } from './ir.ts';
 
 /** An operand of the IR, with what lowering knows about it. */
 export interface Value extends Operand {
@@ -57,6 +57,8 @@ interface ScopeTraits {
  */
 export class Scope {
   readonly depth: number;
+  /** The writer sets it when it opens a loop or a branch. */
+  convergence: Convergence = 'warp';
   readonly statements: Statement[] = [];
   readonly values = new Map<string, Value>();
   readonly storage = new Map<Node, Storage>();

@@ -1,4 +1,13 @@
-import { type Address, type Input, type Op, OPERATIONS, type Statement, type Type } from './ir.ts';
+import {
+  type Address,
+  type Convergence,
+  type Input,
+  narrowest,
+  type Op,
+  OPERATIONS,
+  type Statement,
+  type Type,
+} from './ir.ts';
 import { deepest, Scope, type Value } from './scope.ts';
 
 /** A number takes the type of the last value beside it, or else int32. */
@@ -62,13 +71,15 @@ export class Writer {
 
   /** Writes a block that runs if the condition holds in any lane. */
   branch(condition: Value, write: () => void, body = new Scope(this.scope), floor?: Scope): void {
+    body.convergence = narrowest(this.scope.convergence, condition.scalar ? 'warp' : 'trial');
     this.within(body, write, floor);
     this.emit({ kind: 'if', condition: this.ops.anyLane(condition), body: body.statements });
   }
 
-  /** Writes a loop that counts from `first` up to `end`. */
-  loop(first: Value, end: Value, write: (counter: Value) => void): void {
+  /** Writes a loop that counts from `first` up to `end`. `inStep` are the threads that make the same passes. */
+  loop(first: Value, end: Value, write: (counter: Value) => void, inStep: Convergence = 'warp'): void {
     const body = new Scope(this.scope, { repeats: true });
+    body.convergence = narrowest(this.scope.convergence, inStep);
     const counter = { ...this.#fresh('int32', true, body), cursor: { first, outside: this.scope } };
     this.within(body, () => write(counter));
     this.emit({ kind: 'loop', counter, first, end, body: body.statements });

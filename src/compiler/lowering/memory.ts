@@ -116,18 +116,18 @@ export class Memory {
   /** Visits an axis four elements at a time, and stops short of any remainder. */
   loopOverFours(axis: Axis, visit: (indices: Value[]) => void, { ownPart = false } = {}): void {
     const { add, mul, shiftRight } = this.out.ops;
-    this.out.loop(...this.range(shiftRight(this.size(axis), 2), ownPart), (block) => {
+    this.count(shiftRight(this.size(axis), 2), ownPart, (block) => {
       const origin = mul(4, block);
       visit([0, 1, 2, 3].map((shift) => ({ ...add(origin, shift), sweeps: true, past: { origin, shift } })));
     });
   }
 
-  /** From 0 up to `end`, or only the share of that which falls to this part of a trial. */
-  range(end: Value, ownPart: boolean): [Value, Value] {
+  /** Loops from 0 up to `end`, or over only the share of that which falls to this part of a trial. */
+  count(end: Value, ownPart: boolean, visit: (index: Value) => void): void {
     const { add, mul, div } = this.out.ops;
-    if (!ownPart) return [this.out.constant(0), end];
+    if (!ownPart) return this.out.loop(this.out.constant(0), end, visit);
     const [part, parts] = [this.out.input('part'), this.out.input('parts')];
-    return [div(mul(end, part), parts), div(mul(end, add(part, 1)), parts)];
+    this.out.loop(div(mul(end, part), parts), div(mul(end, add(part, 1)), parts), visit, 'thread');
   }
 
   loopOverRest(axis: Axis, visit: (index: Value) => void): void {

@@ -147,7 +147,7 @@ function acrossParts(out: Writer, step: (distance: Value) => void): void {
 }
 
 /** A part's running values, joined with those of the part at this distance. Both get the same. */
-function joined(out: Writer, fold: Fold, own: Value[], distance: Value): Value[] {
+function joinedAt(out: Writer, fold: Fold, own: Value[], distance: Value): Value[] {
   const { exchange, equal, bitAnd, select } = out.ops;
   const other = own.map((value) =>
     fromWord(out, exchange(toWord(out, value), distance, out.input('parts')), value.dtype),
@@ -185,13 +185,17 @@ function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates
     }
     elements.forEach((at) => stores.write(at));
   };
-  // The parts of a trial share out a sweep if the order of its elements cannot matter, and it stores nothing.
+  // The parts of a trial share out a sweep if the order of its elements cannot matter, and it stores nothing. Inside
+  // another shared sweep each part holds a different element, and so reduces it alone.
   const ownPart =
-    analysis.spreads && stores.count === 0 && folds.every(({ fold }) => 'merge' in fold || 'join' in fold);
+    analysis.spreads &&
+    out.scope.convergence !== 'thread' &&
+    stores.count === 0 &&
+    folds.every(({ fold }) => 'merge' in fold || 'join' in fold);
   const joinParts = (): void => {
     if (ownPart)
       acrossParts(out, (distance) =>
-        folds.forEach(({ fold, chains }) => update(chains[0], (running) => joined(out, fold, running, distance))),
+        folds.forEach(({ fold, chains }) => update(chains[0], (running) => joinedAt(out, fold, running, distance))),
       );
   };
   if (inFours) {
@@ -203,16 +207,17 @@ function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates
     joinParts();
     memory.loopOverRest(axis, (index) => take([moved(outer, axis, index)]));
   } else {
-    out.loop(...memory.range(memory.size(axis), ownPart), (index) =>
-      take([moved(outer, axis, { ...index, sweeps: true })]),
-    );
+    memory.count(memory.size(axis), ownPart, (index) => take([moved(outer, axis, { ...index, sweeps: true })]));
     joinParts();
   }
   stores.finish();
   return group.map((node) => {
     const { fold, chains } = folds[folded.indexOf(keeperOf(node) ?? node)];
     const running = chains[0].map((variable) => out.snapshot(variable));
-    return keeperOf(node) ? running[1] : fold.finish(running);
+    const own = keeperOf(node) ? running[1] : fold.finish(running);
+    const result = ownPart ? out.ops.joined(own) : own;
+    // Adding 0 turns -0 into 0. Which of the two is the extreme would otherwise depend on how the sweep was shared out.
+    return node.dtype === 'float32' && node.reduction !== 'sum' ? out.ops.add(result, 0) : result;
   });
 }
 

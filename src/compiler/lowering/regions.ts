@@ -46,14 +46,15 @@ function writeLoop(lowering: Lowering, loop: NodeOf<'loop'>): Storage[] {
     return { ...carry, buffer };
   });
   const held = carries.map((carry, i) => started[i] ?? { ...carry, buffer: lowering.borrow(carry.variable) });
-  out.loop(out.constant(0), lowering.evaluate(times), (counter) => {
+  const pass = (counter: Value): void => {
     out.scope.storage.set(loop.counter, { kind: 'registers', axes: [], values: [counter] });
     bindCarries(lowering, held);
     lowering.inBody(bodyOfCarries(lowering, carries, [goOn]), () => {
       out.breakUnless(lowering.evaluate(goOn));
       advanceCarries(lowering, held);
     });
-  });
+  };
+  out.loop(out.constant(0), lowering.evaluate(times), pass, goOn.op === 'constant' ? 'warp' : 'trial');
   return held.map((one) => storageNow(lowering, one));
 }
 

@@ -15,6 +15,8 @@ export function lowerScheduled(lowering: Lowering, node: Node): Value | undefine
   const [variable] = analysis.freeVariables(node);
   const round = lowering.evaluate(variable);
   if (round.cursor?.outside !== out.root || out.floor.depth > round.scope.depth) return undefined;
+  // A lane's share is lost once its thread has left the loop.
+  if (round.scope.convergence !== 'warp') return undefined;
 
   const { add, sub, bitAnd, equal, or, readLane } = out.ops;
   const schedule = out.within(out.root, () => out.variable(out.constant(0, 'float32')));

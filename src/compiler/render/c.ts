@@ -58,7 +58,7 @@ function access(names: [string, string], { place, firstRow, row, shift }: Addres
 
 function expression(target: Operand, op: Op, operands: readonly Operand[]): string {
   const codes = operands.map(target.scalar ? plain : lanes);
-  if (op === 'copy') return codes[0];
+  if (op === 'copy' || op === 'joined') return codes[0];
   if (op === 'select' && operands[0].scalar) return `${plain(operands[0])} ? ${codes[1]} : ${codes[2]}`;
   const infix = (target.scalar ? SCALAR_INFIX : INFIX)[op];
   if (infix) return codes.join(` ${infix} `);
