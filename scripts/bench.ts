@@ -9,6 +9,7 @@ import { racesAgainst } from './bench/race.ts';
 import { benchRounds } from './bench/rounds.ts';
 import { benchSass } from './bench/sass.ts';
 import { benchScaling } from './bench/scaling.ts';
+import { benchSpotCheck } from './bench/spot-check.ts';
 import { benchWasm } from './bench/wasm.ts';
 import { benchWorkloads } from './bench/workloads.ts';
 
@@ -24,6 +25,7 @@ const SECTIONS = {
   rounds: benchRounds,
   data: benchData,
   sass: benchSass,
+  'spot-check': benchSpotCheck,
 };
 const names = Object.keys(SECTIONS) as (keyof typeof SECTIONS)[];
 const RACES = ['workloads', 'everyday', 'policies'] as const;

@@ -1,11 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import yargs from 'yargs';
 import { messageOf } from '../src/errors.ts';
-import { simulate } from '../src/index.ts';
-import { inParallel } from '../src/parallel.ts';
+import { catalogueCases } from '../src/node/catalogue-cases.ts';
+import { compareWithWasm } from '../src/node/doctor.ts';
 import { chooseBackend } from '../src/runtime/choose.ts';
 import { usableCores } from '../src/runtime/host/machine.ts';
-import { catalogueCases } from './catalogue-cases.ts';
 import { fastest, measure, measurePython, millions, printTable, requireAgreement, runForJson } from './measure.ts';
 import { EVERYDAY_WORKLOADS, LINEAR_WORKLOADS, loadWorkload, WORKLOADS } from './workloads.ts';
 
@@ -45,17 +43,10 @@ async function compareCatalogue(): Promise<void> {
       name: `${one.name}, ${kind} trials`,
     })),
   );
-  const differing: string[] = [];
-  await inParallel(cases, 4, async ({ name, experiment }) => {
-    const [cuda, native] = await Promise.all([
-      simulate(experiment, { backend: 'cuda' }),
-      simulate(experiment, { backend: 'native' }),
-    ]);
-    if (!isDeepStrictEqual(cuda.policies, native.policies)) differing.push(name);
-  });
-  console.log(`\n${cases.length - differing.length} of ${cases.length} catalogue cases match native bit for bit.`);
-  for (const name of differing) console.log(`DIFFERENT: ${name}`);
-  if (differing.length > 0) process.exitCode = 1;
+  const { different } = await compareWithWasm('cuda', cases);
+  console.log(`\n${cases.length - different.length} of ${cases.length} catalogue cases match wasm bit for bit.`);
+  for (const { name, reason } of different) console.log(`DIFFERENT: ${name}: ${reason}`);
+  if (different.length > 0) process.exitCode = 1;
 }
 
 async function timeWorkloads(): Promise<void> {

@@ -12,7 +12,7 @@ import { chooseBackend } from '../src/runtime/choose.ts';
 import { philoxKey } from '../src/runtime/seed.ts';
 import { planRequest } from '../src/study/request.ts';
 import { ProgramBuilder } from '../src/tensor/program.ts';
-import { type Case, catalogueCases, isRunnable } from './catalogue-cases.ts';
+import { type Case, catalogueCases, isRunnable } from '../src/node/catalogue-cases.ts';
 
 export const PINS_FILE = 'test/released/pinned-bits.json';
 export const ARITHMETIC = 'arithmetic';

@@ -7,6 +7,7 @@ export type { Experiment, FullExperiment, Horizon } from './experiment/schema.ts
 export type { TrialBlock } from './experiment/tally.ts';
 export * from './modelling.ts';
 export { classify, stronglyStationaryEquivalent } from './node/classify.ts';
+export { type Diagnosis, type DoctorOptions, doctor } from './node/doctor.ts';
 export { type MergeOptions, merge } from './node/merge.ts';
 export { type PlaygroundServer, servePlayground, writePlayground } from './node/playground/index.ts';
 export { type ReportOptions, type Reported, report } from './node/report.ts';

@@ -1,6 +1,6 @@
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import type { Experiment, Spec } from '../../src/index.ts';
-import { changing, exampleOf, isRunnable } from '../catalogue-cases.ts';
+import { changing, exampleOf, isRunnable } from '../../src/node/catalogue-cases.ts';
 import { type BenchOptions, leastSeconds, millions, printTable } from '../measure.ts';
 
 export const ARMS = [3, 10, 150];

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BUILT_IN, type Spec } from '../../src/experiment/catalogue.ts';
 import { type Experiment, type Result, simulate } from '../../src/index.ts';
-import { exampleOf } from '../catalogue-cases.ts';
+import { exampleOf } from '../../src/node/catalogue-cases.ts';
 import { estimateOf, millions, ONE_CORE, printTable, requireAgreement, type Simulate } from '../measure.ts';
 import { loadWorkload, WORKLOADS } from '../workloads.ts';
 import { simulateAt } from './earlier-commit.ts';

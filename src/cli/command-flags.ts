@@ -111,4 +111,12 @@ export const REPRODUCE_FLAGS = {
   ...OUTPUT_FLAGS,
 } as const;
 
-export const DOCTOR_FLAGS = { ...BACKEND_FLAGS, ...JSON_FLAG };
+export const DOCTOR_FLAGS = {
+  full: {
+    type: 'boolean',
+    group: 'Checks:',
+    describe: 'Also run the whole catalogue on the best backend, and compare with wasm',
+  },
+  ...BACKEND_FLAGS,
+  ...JSON_FLAG,
+} as const;

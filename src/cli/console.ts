@@ -1,3 +1,4 @@
+import { once } from '../notices.ts';
 import { printable } from '../report/text-table.ts';
 import type { Watch } from '../study/study.ts';
 import { interrupted } from './process.ts';
@@ -14,10 +15,10 @@ export function note({ quiet }: { quiet?: boolean }, notice: string): void {
 export async function watching<T>({ quiet }: { quiet?: boolean }, work: (watch: Watch) => Promise<T>): Promise<T> {
   const bar = process.stderr.isTTY && !quiet ? (await import('./progress-bar.ts')).progressBar() : undefined;
   const endProgress = (): void => bar?.clear();
-  const onNotice = (notice: string): void => {
+  const onNotice = once((notice) => {
     endProgress();
     note({ quiet }, notice);
-  };
+  });
   try {
     return await work({ signal: interrupted, onNotice, onProgress: bar?.show });
   } finally {

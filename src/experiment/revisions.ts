@@ -2,6 +2,7 @@
 import { longRunTransition } from '../inference/chain.ts';
 import { type Matrix, normalized } from '../inference/matrix.ts';
 import { isRecord } from '../params/validate.ts';
+import type { BackendName } from '../runtime/backend.ts';
 import type { FullSpec } from './catalogue.ts';
 import type { FullExperiment } from './schema.ts';
 
@@ -19,6 +20,8 @@ export interface Revision {
   readonly partDraws?: RegExp;
   /** Where a preset's own parameters were corrected: its name. */
   readonly preset?: string;
+  /** Where one backend was wrong: its name. Such a revision is nothing to the runs that it does not correct. */
+  readonly backend?: BackendName;
 }
 
 /** Every value under this field name, at any depth. */
@@ -97,6 +100,12 @@ export const REVISIONS: readonly Revision[] = [
     change: "auto tunings now go by the changes that a table's noise cannot explain, and by updateEvery",
     corrects: (models) => models.some(({ type }) => type === 'auto'),
   },
+  {
+    of: ['plays'],
+    backend: 'cuda',
+    change: 'cuda now finds the right arms for 17 or more plays',
+    corrects: (models) => models.some(({ type, count }) => type === 'plays' && Number(count) > 16),
+  },
 ];
 
 /** The revision of this release. That of 0.1.0 is 1. */
@@ -121,23 +130,31 @@ export interface Change extends Revision {
   readonly isCorrection: boolean;
 }
 
-/** The revisions since `since` that touch what `specs` names. With `draws`, also those of a part that makes them. */
-export function changesTo(specs: unknown, since: number, draws: readonly string[] = []): Change[] {
+/** What is known of some stored trials, beyond their specs. */
+interface History {
+  /** The names of their draws that an exported part makes. */
+  readonly draws?: readonly string[];
+  readonly ranOn?: (backend: BackendName) => boolean;
+}
+
+/** The revisions since `since` that touch what `specs` names. */
+export function changesTo(specs: unknown, since: number, { draws = [], ranOn }: History = {}): Change[] {
   if (since >= latestRevision()) return [];
   const models = modelsIn(specs);
   const names = new Set(['arithmetic', ...models.map(({ type }) => type)]);
   return REVISIONS.map((revision, i) => ({ ...revision, number: i + 2 }))
     .filter(({ number }) => number > since)
     .filter(({ of, partDraws }) => of.some((name) => names.has(name)) || draws.some((name) => partDraws?.test(name)))
-    .map((change) => ({ ...change, isCorrection: change.corrects?.(models) ?? false }));
+    .map((change) => ({ ...change, isCorrection: change.corrects?.(models) ?? false }))
+    .filter(({ backend, isCorrection }) => !backend || (isCorrection && ranOn?.(backend)));
 }
 
 /** All that one policy's trials are made from. */
 export const specsOf = (
-  { environment, regret, curves, policies }: FullExperiment,
+  { environment, regret, curves, policies, plays }: FullExperiment,
   policy: number,
   resolved: unknown,
-) => [environment, regret, curves, policies[policy], resolved];
+) => [environment, regret, curves, policies[policy], resolved, { type: 'plays', count: plays }];
 
 export const outdatedNotice = (label: string, { change }: Revision): string =>
   `${label} was simulated before a correction: ${change}. Run it again for the right result.`;

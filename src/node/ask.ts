@@ -73,9 +73,3 @@ export async function ask(request: Request, options: StudyOptions, caller: Calle
     return { request, catalogue, grid, backend, guard, signal: options.signal };
   });
 }
-
-/** Passes on each notice once. */
-export function once(onNotice?: (notice: string) => void): (notice: string) => void {
-  const told = new Set<string>();
-  return (notice) => void (told.size < told.add(notice).size && onNotice?.(notice));
-}

@@ -1,10 +1,11 @@
-import { InputError } from '../src/errors.ts';
-import { BUILT_IN } from '../src/experiment/catalogue.ts';
-import { planExperiment } from '../src/experiment/plan.ts';
-import { checkExperiment } from '../src/experiment/schema.ts';
-import type { Experiment, Spec } from '../src/index.ts';
-import { filesIn } from '../src/node/text-file.ts';
-import type { Definition } from '../src/params/definition.ts';
+// A small experiment for each entry of the catalogue and each kind of round. Backends are compared on them.
+import { fileURLToPath } from 'node:url';
+import { InputError } from '../errors.ts';
+import { BUILT_IN, type Spec } from '../experiment/catalogue.ts';
+import { planExperiment } from '../experiment/plan.ts';
+import { checkExperiment, type Experiment } from '../experiment/schema.ts';
+import type { Definition } from '../params/definition.ts';
+import { filesIn } from './text-file.ts';
 
 export interface Case {
   readonly name: string;
@@ -13,7 +14,10 @@ export interface Case {
 
 export const exampleOf = ({ type, example }: Definition): Spec => ({ type, ...example });
 
-const FILES = filesIn();
+/** The examples' file names are relative to this. */
+export const PACKAGE_FOLDER = fileURLToPath(new URL('../..', import.meta.url));
+
+const FILES = filesIn(PACKAGE_FOLDER);
 
 export function isRunnable(experiment: Experiment): boolean {
   try {
@@ -45,6 +49,8 @@ const ROUND_CASES: (Experiment & { name: string })[] = [
     delay: { ...RANDOM_DELAY, conversionsOnly: true },
   },
   { name: 'rounds plays', environment: changing(5), policies: ['exp3'], plays: 2, regret: ['dynamic', 'static'] },
+  // More plays than are unrolled, which puts one looped reduction inside another.
+  { name: 'rounds many plays', environment: changing(21), policies: ['ucb'], plays: 18 },
   { name: 'rounds availability', environment: changing(3), policies: ['discounted-ucb'], availability: 0.6 },
   { name: 'rounds features', environment: TURNING, policies: [{ type: 'discounted-linear-ucb', discount: 0.9 }] },
   {

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { experimentSchema } from '../experiment/schema.ts';
 import { LIMITS } from '../limits.ts';
+import { once } from '../notices.ts';
 import { type Reproduced, REPRODUCTIONS } from '../papers/index.ts';
 import type { Lab } from '../papers/reproduction.ts';
 import { ParamError, unknownName, validate } from '../params/validate.ts';
+import type { BackendInfo } from '../runtime/backend.ts';
 import { chooseBackend } from '../runtime/choose.ts';
 import { VERSION } from '../version.ts';
 import { classify } from './classify.ts';
@@ -31,20 +33,19 @@ export async function reproduce(
       ),
     );
   const { trials, seed } = validate(settingsSchema, settings);
-  const { info: backend, notices } = await chooseBackend(options);
-  for (const notice of notices) onNotice?.(notice);
+  const tell = once(onNotice);
+  async function backendNow(): Promise<BackendInfo> {
+    const { info, notices } = await chooseBackend(options);
+    notices.forEach(tell);
+    return info;
+  }
+  await backendNow();
   const lab: Lab = {
     simulate: (experiment, plugins) =>
       simulate({ ...experiment, seed, trials: trials ?? experiment.trials }, { ...options, plugins }),
     classify: (environment, more) => classify(environment, { ...options, seed, ...more }),
   };
-  return {
-    format: 1,
-    version: VERSION,
-    name,
-    title: reproduction.title,
-    seed,
-    backend,
-    findings: await reproduction.run(lab),
-  };
+  const findings = await reproduction.run(lab);
+  // `auto` gives up a GPU that it catches in a wrong result, so the backend is asked for again.
+  return { format: 1, version: VERSION, name, title: reproduction.title, seed, backend: await backendNow(), findings };
 }

@@ -5,9 +5,10 @@ import { type Replay, replayTrial } from '../experiment/replay.ts';
 import type { Result } from '../experiment/result.ts';
 import type { Experiment, Horizon } from '../experiment/schema.ts';
 import { type Block, trialBlock } from '../experiment/tally.ts';
+import { once } from '../notices.ts';
 import { ParamError, unknownName } from '../params/validate.ts';
 import { runInMemory } from '../study/in-memory.ts';
-import { ask, type Asked, type Caller, once, strayOptionNotices, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
+import { ask, type Asked, type Caller, strayOptionNotices, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
 import type { RunOptions } from './output/run-files.ts';
 import type { Request } from './store/manifest.ts';
 

@@ -4,6 +4,7 @@ import { InputError } from '../errors.ts';
 import { checkPrecision } from '../experiment/precision.ts';
 import { RESULT_FORMAT } from '../experiment/result.ts';
 import type { Horizon } from '../experiment/schema.ts';
+import { once } from '../notices.ts';
 import { shown } from '../report/shell.ts';
 import { sweepInMemory } from '../study/in-memory.ts';
 import { parseShard, type Shard } from '../study/shards.ts';
@@ -67,13 +68,13 @@ export async function sweepInFolder(
       ? undefined
       : (await import('./slurm/sweep.ts')).onSlurm({ ...options, perTrial }, caller);
   // A login node need have no backend at all.
-  const told = onCluster ? [] : (await asked.backend()).notices;
+  const notices = onCluster ? [] : (await asked.backend()).notices;
   return inFolder(
     asked,
     { ...options, everyTrial: perTrial, writes: shard ? [] : [...SWEEP_FILES, ...(perTrial ? [TRIALS_FILE] : [])] },
     caller,
     async ({ study, manifest, folder, complete }) => {
-      told.forEach((notice) => onNotice?.(notice));
+      for (const notice of notices) onNotice?.(notice);
       await (onCluster ? onCluster(study) : complete(shard));
       if (shard)
         return void onNotice?.(
@@ -81,7 +82,7 @@ export async function sweepInFolder(
         );
       await requireStillClaimed(out, manifest);
       const summary = await writeSweepFiles(study, manifest, folder, signal);
-      for (const notice of summary.notices) if (!told.includes(notice)) onNotice?.(notice);
+      for (const notice of summary.notices) onNotice?.(notice);
       return summary;
     },
   );
@@ -98,12 +99,13 @@ export const cellsIn = (out: string, { cells }: SweepSummary): SweepResult => ({
 });
 
 /** Runs an experiment over the grid in its `sweep`. */
-export async function sweep(experiment: SweepExperiment<Horizon>, options: SweepOptions = {}): Promise<SweepResult> {
+export async function sweep(experiment: SweepExperiment<Horizon>, given: SweepOptions = {}): Promise<SweepResult> {
+  const options = { ...given, onNotice: once(given.onNotice) };
   const { out, plugins = [], directory = '.', onNotice } = options;
   const precision = checkPrecision(options.precision);
   const shard = shardOf(options);
-  for (const notice of strayOptionNotices(options, [...STUDY_OPTIONS, 'perTrial', 'shard', 'slurm', 'sbatchOptions']))
-    onNotice?.(notice);
+  for (const notice of strayOptionNotices(given, [...STUDY_OPTIONS, 'perTrial', 'shard', 'slurm', 'sbatchOptions']))
+    onNotice(notice);
   const asked = await ask({ kind: 'sweep', command: '', experiment, plugins, directory, precision }, options);
   if (out !== undefined) {
     const summary = await sweepInFolder(asked, { ...options, out }, {});

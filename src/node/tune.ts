@@ -3,6 +3,7 @@ import { isAbsolute, join, relative, resolve } from 'node:path';
 import { InputError } from '../errors.ts';
 import { checkPrecision, firstTarget } from '../experiment/precision.ts';
 import type { Horizon } from '../experiment/schema.ts';
+import { once } from '../notices.ts';
 import { isRecord } from '../params/validate.ts';
 import { experimentText } from '../report/run-report.ts';
 import { chooseBackend } from '../runtime/choose.ts';
@@ -10,15 +11,7 @@ import type { Input, SweepExperiment } from '../study/sweep/grid.ts';
 import { TuningPlan } from '../study/tune/plan.ts';
 import { type Across, race } from '../study/tune/race.ts';
 import { checkAcross, tuneInMemory, type TuneResult, winnersOf } from '../study/tune/tune.ts';
-import {
-  type Asked,
-  type Caller,
-  once,
-  strayOptionNotices,
-  STUDY_OPTIONS,
-  type StudyOptions,
-  withPlugins,
-} from './ask.ts';
+import { type Asked, type Caller, strayOptionNotices, STUDY_OPTIONS, type StudyOptions, withPlugins } from './ask.ts';
 import { isOurs, keepsTrials, OutFolder, RESULT_FILE, SAMPLE_FILE, TABLE_FILES, TUNED_FILE } from './output/folder.ts';
 import { SWEEP_FILES } from './output/sweep-files.ts';
 import { catalogueWith } from './plugins.ts';

@@ -94,7 +94,10 @@ export function describeArms({ armNames = [] }: Result): string[] {
 
 export function describeBackend({ backend, timing }: Pick<Result, 'backend' | 'timing'>): string {
   const threads = backend.name !== 'tfjs' && !backend.gpu ? `, ${counted(backend.threads, 'thread')}` : '';
-  return `Ran on ${backend.name}: ${backend.device}${threads}, in ${duration(timing.simulateSeconds)}.`;
+  const checked = backend.checkedTrials
+    ? ` The CPU repeated ${counted(backend.checkedTrials, 'trial')}, with the same bits.`
+    : '';
+  return `Ran on ${backend.name}: ${backend.device}${threads}, in ${duration(timing.simulateSeconds)}.${checked}`;
 }
 
 export function intervalNote(result: Result): string {

@@ -23,6 +23,8 @@ export interface JobResult {
   readonly sums: ExactSums;
   /** [slot][trial] */
   readonly kept: Float32Array;
+  /** On a GPU: the numbers of the trials that the CPU ran too, with the same bits. */
+  readonly checked?: number[];
 }
 
 export interface RunControl {
@@ -38,6 +40,8 @@ export interface BackendInfo {
   /** Whether the simulation ran on a GPU. */
   gpu: boolean;
   threads: number;
+  /** In a result from a GPU: how many trials were also run on the CPU, and had the same bits. */
+  checkedTrials?: number;
 }
 
 export interface BackendSettings {
@@ -72,6 +76,11 @@ export class BackendUnavailable extends RunError {
   ) {
     super(message);
   }
+}
+
+/** A GPU's values differ from the CPU's. None of that batch is kept. */
+export class WrongResult extends RunError {
+  override name = 'WrongResult';
 }
 
 export const stepsOf = ({ program, trials }: Pick<Job, 'program' | 'trials'>): number =>

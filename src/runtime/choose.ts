@@ -3,6 +3,7 @@ import { messageOf, RunError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { validate } from '../params/validate.ts';
 import { type Backend, BACKEND_NAMES, type BackendName, type BackendSettings, BackendUnavailable } from './backend.ts';
+import { recovering } from './recovering.ts';
 
 export interface BackendChoice extends BackendSettings {
   /** `auto`, the default unless DRIFTARM_BACKEND names another, takes the fastest that works. A backend asked for by name never falls back. */
@@ -29,11 +30,16 @@ const withKoffi = <T>(loading: Promise<T>): Promise<T> =>
 
 /** Each backend is imported only when it is tried: tfjs alone takes longer to load than a small run takes. */
 export const OPENERS: Record<BackendName, (settings: BackendSettings) => Promise<Backend>> = {
-  cuda: async (settings) => (await withKoffi(import('./cuda/cuda-backend.ts'))).openCuda(settings),
+  cuda: async (settings) =>
+    (await withKoffi(import('./cuda/cuda-backend.ts'))).openCuda(settings, () => openWitness(settings)),
   native: async (settings) => (await withKoffi(import('./native/native-backend.ts'))).openNative(settings),
   wasm: async (settings) => (await import('./host/wasm-host.ts')).openWasm(settings),
   tfjs: async () => (await import('./tfjs/tfjs-backend.ts')).openTfjs(),
 };
+
+/** The CPU backend that a GPU's trials are checked against: two threads, for a batch's two ends. wasm needs no compiler. */
+export const openWitness = ({ threads = 2 }: BackendSettings = {}): Promise<Backend> =>
+  firstThatWorks(['wasm', 'native'], { threads: Math.min(threads, 2) });
 
 async function usualBackend(): Promise<BackendChoice['backend'] & string> {
   const { variable } = await import('./host/variable.ts');
@@ -44,11 +50,22 @@ async function usualBackend(): Promise<BackendChoice['backend'] & string> {
   );
 }
 
-export async function chooseBackend(choice: BackendChoice): Promise<Backend> {
+/** `onNotice` is told if `auto` has to change course later. What is known now is in the backend's `notices`. */
+export async function chooseBackend(choice: BackendChoice & { onNotice?: (notice: string) => void }): Promise<Backend> {
   const { backend: given, requireGpu, ...settings } = checkChoice(choice);
   const wanted = given ?? (requireGpu || settings.devices ? 'auto' : await usualBackend());
+  if (wanted !== 'auto') return firstThatWorks([wanted], settings, requireGpu);
   // Naming GPUs asks for them.
-  const names = wanted !== 'auto' ? [wanted] : settings.devices ? ['cuda' as const] : BACKEND_NAMES;
+  const open = (): Promise<Backend> =>
+    firstThatWorks(settings.devices ? ['cuda'] : BACKEND_NAMES, settings, requireGpu);
+  return recovering(await open(), open, choice.onNotice);
+}
+
+async function firstThatWorks(
+  names: readonly BackendName[],
+  settings: BackendSettings,
+  requireGpu = false,
+): Promise<Backend> {
   const refusals = new Map<BackendName, RunError>();
   for (const name of names) {
     try {

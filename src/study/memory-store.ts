@@ -1,9 +1,18 @@
 import { type Comparison, comparisonOf, type Spread } from '../experiment/comparison.ts';
 import { latestRevision } from '../experiment/revisions.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS, Tally } from '../experiment/tally.ts';
-import type { Backend, BackendInfo } from '../runtime/backend.ts';
+import type { Backend } from '../runtime/backend.ts';
 import { PairedSpread } from '../statistics/samples.ts';
-import { emptyTallies, type Holding, type Intake, mostTrialsInBatch, type Part, type Store } from './store.ts';
+import {
+  emptyTallies,
+  type Holding,
+  type Intake,
+  mostTrialsInBatch,
+  type Part,
+  type Source,
+  sourceOf,
+  type Store,
+} from './store.ts';
 import type { Team } from './teams.ts';
 import type { Cell, Span } from './unit.ts';
 
@@ -32,7 +41,7 @@ export class MemoryStore implements Store {
   #tallies: Tally[];
   /** For each policy, by the policy that it is paired with. */
   #spreads?: Map<number, PairedSpread>[];
-  #backend?: BackendInfo;
+  readonly #sources: Source[] = [];
   #seconds = 0;
   #trialsReported = 0;
 
@@ -78,7 +87,7 @@ export class MemoryStore implements Store {
   holding({ units }: Cell): Holding {
     return {
       comparison: this.#comparison(),
-      backends: this.#backend ? [this.#backend] : [],
+      sources: this.#sources,
       seconds: units.map(() => this.#seconds / units.length),
       revision: latestRevision(),
       notices: [],
@@ -117,7 +126,7 @@ export class MemoryStore implements Store {
     const before = this.#done;
     const earned = ({ earned }: Pick<Block, 'earned'>): Float64Array => earned?.byTrial ?? new Float64Array();
     parts.forEach((part, i) => this.#tallies[i].add(part));
-    this.#backend = parts[0].backend;
+    for (const part of parts) this.#sources.push(sourceOf(part));
     this.#seconds += parts.reduce((total, { seconds }) => total + seconds, 0);
     if (this.#done > SAMPLED_TRIALS) {
       const sofar = this.#tallies.map((tally) => earned(tally).subarray(0, before));

@@ -77,7 +77,12 @@ export async function runBatch(
   if (broken >= 0) throw await explainFault(backend, workOf(batch[broken].unit), jobs[broken], control.signal);
   const blocks = results.map((result, i) => blockFrom(jobs[i], result, keeping));
   const secondsPerCost = (performance.now() - started) / 1000 / costOf(batch);
-  return blocks.map((block, i) => ({ ...block, backend: backend.info, seconds: secondsPerCost * costOf([batch[i]]) }));
+  return blocks.map((block, i) => ({
+    ...block,
+    backend: backend.info,
+    checked: results[i].checked,
+    seconds: secondsPerCost * costOf([batch[i]]),
+  }));
 }
 
 const FAULT_WORDS: Record<Exclude<(typeof FAULTS)[number], 'own'>, string> = {

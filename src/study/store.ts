@@ -5,17 +5,23 @@ import type { Backend, BackendInfo } from '../runtime/backend.ts';
 import type { Team } from './teams.ts';
 import type { Cell, Span } from './unit.ts';
 
-/** Consecutive trials of one unit, and where they came from. */
-export interface Part extends Block {
+/** Where some trials came from. */
+export interface Source {
   readonly backend: BackendInfo;
+  /** On a GPU: those among them that the CPU ran too, by number. */
+  readonly checked?: readonly number[];
+}
+
+/** Consecutive trials of one unit. */
+export interface Part extends Block, Source {
   readonly seconds: number;
 }
 
 /** What a store holds of a cell's first trials. */
 export interface Holding {
   readonly comparison: Comparison;
-  /** The backend of each part, in order. */
-  readonly backends: readonly BackendInfo[];
+  /** That of each part, in order. */
+  readonly sources: readonly Source[];
   /** The time that each unit took. */
   readonly seconds: readonly number[];
   readonly revision: number;
@@ -47,6 +53,16 @@ export interface Store extends Keeping {
   /** Looks again for what has been saved. */
   refresh(): void;
   holding(cell: Cell, trials: number): Holding;
+}
+
+/** Without the part's trials, which would otherwise stay in memory with it. */
+export const sourceOf = ({ backend, checked }: Source): Source => ({ backend, checked });
+
+/** What a result says that it ran on: its first backend. */
+export function backendOf(sources: readonly Source[]): BackendInfo {
+  const [{ backend }] = sources;
+  if (!sources.some(({ backend }) => backend.gpu)) return backend;
+  return { ...backend, checkedTrials: new Set(sources.flatMap(({ checked = [] }) => checked)).size };
 }
 
 export const emptyTallies = ({ outline }: Cell, trials: number): Tally[] => {

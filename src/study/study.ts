@@ -6,7 +6,7 @@ import { allOrFirstFailure } from '../parallel.ts';
 import type { Backend } from '../runtime/backend.ts';
 import { runBatch } from './run-batch.ts';
 import { type Shard, sliceFor, WHOLE } from './shards.ts';
-import type { Store } from './store.ts';
+import { backendOf, type Store } from './store.ts';
 import { formTeams, type Team } from './teams.ts';
 import { type Cell, type PlannedCell, type Span, spansFor, stepsIn, type Unit, type Work, workFinder } from './unit.ts';
 
@@ -34,7 +34,7 @@ export class Study<S extends Store = Store> {
   #compileSeconds = 0;
   readonly #seconds = new Map<string, number>();
   #spans?: Span[];
-  #notices: readonly string[] = [];
+  #backend?: Backend;
   /** Under a precision: the trials that each cell is known to need so far, and whether that is all. */
   readonly #targets = new Map<Cell, { trials: number; isLast: boolean }>();
 
@@ -83,7 +83,7 @@ export class Study<S extends Store = Store> {
   /** Simulates until the shard lacks nothing. */
   async complete(planned: readonly PlannedCell[], backend: Backend, watch: Watch, shard = WHOLE): Promise<void> {
     const workOf = workFinder(this.cells, planned);
-    this.#notices = backend.notices;
+    this.#backend = backend;
     for (let spans = this.missing(shard); spans.length > 0; spans = this.missing(shard)) {
       const started = performance.now();
       const teams = formTeams(spans, workOf, backend);
@@ -103,14 +103,14 @@ export class Study<S extends Store = Store> {
   /** A finished cell's result. Its simulation time is the total over every process that worked on it. */
   resultOf(cell: Cell, baseline?: string): { result: Result; comparison: Comparison } {
     return this.guard(() => {
-      const { comparison, backends, seconds, revision, notices } = this.store.holding(cell, this.target(cell));
+      const { comparison, sources, seconds, revision, notices } = this.store.holding(cell, this.target(cell));
       cell.units.forEach(({ id }, i) => this.#seconds.set(id, Math.max(seconds[i], this.#seconds.get(id) ?? 0)));
-      const devices = [...new Set(backends.map(({ name, device }) => `${name} (${device})`))];
+      const devices = [...new Set(sources.map(({ backend }) => `${backend.name} (${backend.device})`))];
       const mixed = devices.length > 1 ? [`The trials ran on ${devices.join(', ')}.`] : [];
       const result = summarize(cell.outline, comparison, {
-        backend: backends[0],
+        backend: backendOf(sources),
         timing: { compileSeconds: this.#compileSeconds, simulateSeconds: total(seconds) },
-        notices: [...this.#notices, ...mixed, ...notices],
+        notices: [...(this.#backend?.notices ?? []), ...mixed, ...notices],
         revision,
         baseline,
       });

@@ -80,13 +80,13 @@ export function asOneJob(
   const { trials } = jobs[0].keep;
   return {
     job: { ...jobs[0], program, keep: { fromSlot, slots: lastSlot + 1 - fromSlot, trials } },
-    split: ({ sums, kept }) =>
+    split: ({ sums, kept, checked }) =>
       keptSlots.map((slots, member) => {
         const own = new Float32Array(slots.length * trials);
         slots.forEach((slot, i) =>
           own.set(kept.subarray((slot - fromSlot) * trials, (slot + 1 - fromSlot) * trials), i * trials),
         );
-        return { sums: sums.columns(width, columns[member]), kept: own };
+        return { sums: sums.columns(width, columns[member]), kept: own, checked };
       }),
   };
 }

@@ -11,6 +11,10 @@ static std::map<std::string, long long> settings = {
     {"devices", 1}, {"version", 13000}, {"architecture", 80}, {"freeBytes", 1 << 28},
     {"largestAllocation", 1 << 28},  // a larger request fails although the memory seems free
     {"wrongRoots", 0},               // square roots are skipped, as by a broken device
+    // Floats are added where they should be subtracted, which the known answer never does. 1: in launches that give a
+    // trial several threads. 2: in all. Either way, from this block of a launch on.
+    {"wrongDifferences", 0}, {"firstWrongBlock", 0},
+    {"blocksPerMultiprocessor", 8}, {"longestFirstLaunch", 0}, {"lastAllocation", 0},
     {"allocations", 0}, {"streams", 0}, {"failedAllocations", 0}, {"launches0", 0}, {"launches1", 0}, {"resumedLaunches", 0},
     {"sharedBytes", 1 << 16}, {"onChipLaunches", 0}, {"multiprocessors", 2}, {"spreadLaunches", 0}};
 static std::string last_fault;
@@ -62,13 +66,22 @@ static std::string ptx_in(const char *image) {
   throw std::runtime_error("the CUBIN has no PTX");
 }
 
-static void run_grid(CUfunction function, unsigned blocks, unsigned threads, unsigned shared_bytes, const std::vector<uint64_t> &parameters) {
+static Kernel with_wrong_differences(Kernel kernel) {
+  for (Instruction &instruction : kernel.code) {
+    if (instruction.op == Op::Sub && instruction.type.kind == 'f') instruction.op = Op::Add;
+  }
+  return kernel;
+}
+
+static void run_grid(CUfunction function, unsigned blocks, unsigned threads, unsigned shared_bytes, const std::vector<uint64_t> &parameters, bool is_wrong) {
+  const Kernel wrong = is_wrong ? with_wrong_differences(function->kernel) : Kernel();
   for (unsigned block = 0; block < blocks; block++) {
+    const Kernel &kernel = is_wrong && block >= settings["firstWrongBlock"] ? wrong : function->kernel;
     std::vector<uint8_t> shared(shared_bytes, 0xA5);
     for (unsigned first = 0; first < threads; first += 32) {
-      std::vector<Thread> lanes(std::min(32u, threads - first), Thread(function->kernel, function->context->memory, shared, parameters));
+      std::vector<Thread> lanes(std::min(32u, threads - first), Thread(kernel, function->context->memory, shared, parameters));
       for (unsigned i = 0; i < lanes.size(); i++) lanes[i].r[THREAD_INDEX] = first + i, lanes[i].r[BLOCK_INDEX] = block, lanes[i].r[BLOCK_SIZE] = threads;
-      run_warp(function->kernel, lanes);
+      run_warp(kernel, lanes);
     }
   }
 }
@@ -110,6 +123,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = settings["architecture"] % 10, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = settings["multiprocessors"], CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return *value = 256, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR: return *value = settings["blocksPerMultiprocessor"], CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return *value = settings["sharedBytes"], CUDA_SUCCESS;
     default: return CUDA_ERROR_INVALID_VALUE;
   }
@@ -128,7 +142,7 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
   REQUIRE(bytes > 0, CUDA_ERROR_INVALID_VALUE);
   if ((long long)bytes > std::min(free_bytes(), settings["largestAllocation"])) return settings["failedAllocations"]++, CUDA_ERROR_OUT_OF_MEMORY;
   current->memory.allocations[*pointer = next_address += 1ull << 40].assign(bytes, 0xA5);
-  return settings["allocations"]++, CUDA_SUCCESS;
+  return settings["lastAllocation"] = bytes, settings["allocations"]++, CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr pointer) {
@@ -192,7 +206,7 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads, size_t) {
   IN_CONTEXT;
   OWN(function);
-  return *blocks = 256 / threads, CUDA_SUCCESS;
+  return *blocks = std::min<int>(256 / threads, settings["blocksPerMultiprocessor"]), CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned) {
@@ -229,11 +243,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
   if (shared_bytes) settings["onChipLaunches"]++;
   std::vector<uint64_t> parameters(function->kernel.parameter_bytes.size());
   for (size_t i = 0; i < parameters.size(); i++) memcpy(&parameters[i], pointers[i], function->kernel.parameter_bytes[i]);
-  stream->pending.push_back([=] { run_grid(function, blocks, threads, shared_bytes, parameters); });
   settings["launches" + std::to_string(current->device)]++;
-  // The last parameters are `part_bits`, `scan`, `from` and `to`.
-  if (function->kernel.name == "simulate" && parameters[parameters.size() - 4] > 0) settings["spreadLaunches"]++;
-  if (function->kernel.name == "simulate" && parameters[parameters.size() - 2] > 0) settings["resumedLaunches"]++;
+  bool is_wrong = false;
+  if (function->kernel.name == "simulate") {
+    const long long part_bits = parameters.end()[-4], from = parameters.end()[-2], to = parameters.end()[-1];
+    settings["spreadLaunches"] += part_bits > 0, settings["resumedLaunches"] += from > 0;
+    if (from == 0) settings["longestFirstLaunch"] = std::max(settings["longestFirstLaunch"], to);
+    is_wrong = settings["wrongDifferences"] > (part_bits == 0);
+  }
+  stream->pending.push_back([=] { run_grid(function, blocks, threads, shared_bytes, parameters, is_wrong); });
   return CUDA_SUCCESS;
 }
 }

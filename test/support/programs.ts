@@ -11,11 +11,11 @@ export async function runProgram(
   backend: BackendName | Backend,
   program: Program,
   trials = 1,
-  { key = KEY, firstTrial = 0, areFew = false } = {},
+  { key = KEY, firstTrial = 0 } = {},
 ): Promise<Float32Array[]> {
   const opened = typeof backend === 'string' ? await chooseBackend({ backend }) : backend;
   const slots = slotCount(program);
-  await opened.prepare([program], undefined, areFew ? trials : undefined);
+  await opened.prepare([program]);
   const [{ kept }] = await opened.run([{ program, key, firstTrial, trials, keep: { fromSlot: 0, slots, trials } }]);
   return Array.from({ length: slots }, (_, slot) => kept.subarray(slot * trials, (slot + 1) * trials));
 }

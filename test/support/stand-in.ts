@@ -3,6 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { kernelFor } from '../../src/compiler/kernel.ts';
+import type { Backend } from '../../src/runtime/backend.ts';
+import { openWitness } from '../../src/runtime/choose.ts';
+import { openCuda } from '../../src/runtime/cuda/cuda-backend.ts';
+import { usualForm } from '../../src/runtime/cuda/form.ts';
 import { koffi } from '../../src/runtime/host/ffi.ts';
 import { KernelCache } from '../../src/runtime/host/kernel-cache.ts';
 import { withEnvironment } from './experiments.ts';
@@ -55,3 +60,17 @@ export async function standIn(folder: string, settings: Record<string, number> =
   driver.set(settings);
   return driver;
 }
+
+/** A device newer than NVRTC is given PTX, which is all that the stand-in reads, and takes less time to compile. */
+export const PTX_ONLY = { architecture: 99 };
+
+/** The usual kernel, and the one for few trials with each number of threads to a trial. */
+export const EVERY_FORM = ['usual', 1, 2, 4, 8, 16] as const;
+
+/** The cuda backend, held to one form whatever the trials. */
+export const cudaInForm = (form: (typeof EVERY_FORM)[number]): Promise<Backend> =>
+  openCuda({}, openWitness, (program) =>
+    form === 'usual'
+      ? usualForm(program)
+      : { kernel: kernelFor(program, { spread: true }), isForFew: true, parts: form },
+  );

@@ -26,7 +26,12 @@ const bound = z.object({
 const values = z.record(z.string(), z.unknown());
 const made = {
   version: z.string(),
-  backend: z.object({ name: z.string(), device: z.string(), threads: z.number() }),
+  backend: z.object({
+    name: z.string(),
+    device: z.string(),
+    threads: z.number(),
+    checkedTrials: z.number().optional(),
+  }),
   timing: z.object({ simulateSeconds: z.number() }),
   notices: texts,
 };

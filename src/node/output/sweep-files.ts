@@ -61,6 +61,7 @@ export async function writeSweepFiles(
   const leaders: SweepSummary['leaders'][number][] = [];
   const notices = new Set<string>();
   let revision = latestRevision();
+  let checkedTrials: number | undefined;
   folder.requireOurs([...SWEEP_FILES, ...study.cells.map(({ id }) => cellFile(id))]);
   await folder.writing(CURVES_FILE, async (curves) => {
     await curves.write(`${header},curve,round,mean,sd,se\n`);
@@ -78,6 +79,8 @@ export async function writeSweepFiles(
       });
       cells.push(summary);
       revision = Math.min(revision, result.revision ?? revision);
+      if (result.backend.checkedTrials !== undefined)
+        checkedTrials = (checkedTrials ?? 0) + result.backend.checkedTrials;
       for (const notice of whole.notices) notices.add(notice);
       if (leaders.length < MOST_LEADERS)
         leaders.push({ values: cell.values, result: bestSettings(withoutNullCurves(whole), summary) });
@@ -93,7 +96,7 @@ export async function writeSweepFiles(
     experiment,
     axes,
     regrets,
-    backend: leaders[0].result.backend,
+    backend: { ...leaders[0].result.backend, ...(checkedTrials !== undefined && { checkedTrials }) },
     timing: study.timing(),
     notices: [...[...notices].slice(0, MOST_NOTICES), ...rest],
     cells,

@@ -5,7 +5,7 @@ import { comparisonOf, type EarnedIn, type WiderSpread } from '../../experiment/
 import { type Change, changesTo, latestRevision, outdatedNotice, specsOf } from '../../experiment/revisions.ts';
 import { PAIRED_TRIALS } from '../../experiment/tally.ts';
 import { firstFew } from '../../params/describe.ts';
-import type { Backend, BackendInfo } from '../../runtime/backend.ts';
+import type { Backend, BackendName } from '../../runtime/backend.ts';
 import { PairedSpread } from '../../statistics/samples.ts';
 import { Batcher } from '../../study/batcher.ts';
 import {
@@ -14,6 +14,8 @@ import {
   type Intake,
   mostTrialsInBatch,
   type Part,
+  type Source,
+  sourceOf,
   type Store,
 } from '../../study/store.ts';
 import type { Team } from '../../study/teams.ts';
@@ -50,6 +52,7 @@ export class DiskStore implements Store {
   readonly #known = new Map<string, Known>();
   /** By unit: the files that count, and those from before a correction. */
   #files = new Map<string, { usable: PartFile[]; outdated: PartFile[] }>();
+  #older?: PartFile[];
   readonly #intact = new Set<string>();
   readonly #reported = new Set<string>();
 
@@ -62,7 +65,8 @@ export class DiskStore implements Store {
     for (const cell of manifest.cells) {
       const { experiment, policies } = cell.outline;
       cell.units.forEach(({ id, revisedDraws }, policy) => {
-        const changes = changesTo(specsOf(experiment, policy, policies[policy].resolved), 1, revisedDraws);
+        const history = { draws: revisedDraws, ranOn: (backend: BackendName) => this.#ranOn(id, backend) };
+        const changes = changesTo(specsOf(experiment, policy, policies[policy].resolved), 1, history);
         this.#known.set(id, { cell, policy, changes });
       });
     }
@@ -84,6 +88,15 @@ export class DiskStore implements Store {
         return [id, this.#splitAtCorrections(files, known)];
       }),
     );
+  }
+
+  /** Whether a backend made any of the trials that a unit has from before this release. Only a part's header tells. */
+  #ranOn(id: string, backend: BackendName): boolean {
+    const names = [id, ...(this.manifest.aliases[id] ?? [])];
+    return (this.#older ??= listParts(this.out).filter(({ revision }) => revision < latestRevision())).some((file) => {
+      const bytes = names.includes(file.unit) && this.#read(file.name);
+      return bytes && decodePart(bytes).backend.name === backend;
+    });
   }
 
   /** Trials from the two sides of a correction are never added together. */
@@ -153,7 +166,7 @@ export class DiskStore implements Store {
 
   holding(cell: Cell, trials: number): Holding {
     const tallies = emptyTallies(cell, trials);
-    const backends: BackendInfo[] = [];
+    const sources: Source[] = [];
     const notices: string[] = [];
     let revision = latestRevision();
     const seconds = cell.units.map((unit, i) => {
@@ -166,7 +179,7 @@ export class DiskStore implements Store {
             `${workPath(this.out, part.file.name)} has other curves than ${JSON.stringify(label)} has.`,
           );
         tallies[i].add(part);
-        backends.push(part.backend);
+        sources.push(sourceOf(part));
         revisions.push(part.file.revision);
         time += part.seconds;
       }
@@ -181,7 +194,7 @@ export class DiskStore implements Store {
       return time;
     });
     const comparison = comparisonOf(cell.outline, tallies, this.#widerSpread(cell, trials));
-    return { comparison, backends, seconds, revision, notices: unique(notices) };
+    return { comparison, sources, seconds, revision, notices: unique(notices) };
   }
 
   /** Holds one policy's trials in memory, and reads the others past it a part at a time. */

@@ -6,7 +6,7 @@ import type { CurveShape } from '../../tensor/program.ts';
 
 const PART_FORMAT = 2;
 
-interface Header extends Pick<Part, 'firstTrial' | 'backend' | 'seconds'> {
+interface Header extends Pick<Part, 'firstTrial' | 'backend' | 'checked' | 'seconds'> {
   readonly trials: number;
   readonly slots: number;
   /** Which bins of the sums are in use. */
@@ -36,10 +36,10 @@ const checksum = (name: string, body: Uint8Array): string =>
  */
 export function encodePart(
   name: string,
-  { firstTrial, backend, seconds, sums, finals, earned, names }: StoredPart,
+  { firstTrial, backend, checked, seconds, sums, finals, earned, names }: StoredPart,
 ): Buffer {
   const header: Header = {
-    ...{ format: PART_FORMAT, names, firstTrial, trials: sums.trials, slots: sums.slots, backend, seconds },
+    ...{ format: PART_FORMAT, names, firstTrial, trials: sums.trials, slots: sums.slots, backend, checked, seconds },
     curves: finals.length,
     bins: sums.bins.flatMap((words, bin) => (words ? [bin] : [])),
     earned: earned && { remainder: String(earned.remainder), trials: earned.byTrial.length },
@@ -60,7 +60,7 @@ export const isIntact = (name: string, bytes: Buffer): boolean =>
 export function decodePart(bytes: Buffer): StoredPart {
   const end = bytes.indexOf('\n');
   const header = JSON.parse(bytes.toString('utf8', CHECKSUM_LENGTH, end)) as Header;
-  const { format = 1, names, firstTrial, backend, seconds, curves } = header;
+  const { format = 1, names, firstTrial, backend, checked, seconds, curves } = header;
   if (format > PART_FORMAT) throw new InputError(`Some stored trials are in format ${format}. Upgrade driftarm.`);
   let position = end + 1;
   const take = (size = bytes.length): ArrayBuffer =>
@@ -75,7 +75,7 @@ export function decodePart(bytes: Buffer): StoredPart {
   const values = new Float32Array(take());
   const kept = values.length / curves;
   const finals = Array.from({ length: curves }, (_, curve) => values.subarray(curve * kept, (curve + 1) * kept));
-  return { firstTrial, backend, seconds, sums, finals, earned, names };
+  return { firstTrial, backend, checked, seconds, sums, finals, earned, names };
 }
 
 function joined<T extends Float32Array | Float64Array>(Kind: new (length: number) => T, first: T, second: T): T {
@@ -85,7 +85,7 @@ function joined<T extends Float32Array | Float64Array>(Kind: new (length: number
   return both;
 }
 
-/** One part for two that follow each other. */
+/** One part for two of one backend that follow each other. */
 export function joinParts(first: Part, second: Part): Part {
   const sums = new ExactSums(first.sums.slots);
   sums.merge(first.sums);
@@ -96,5 +96,6 @@ export function joinParts(first: Part, second: Part): Part {
       remainder: first.earned.remainder + second.earned.remainder,
       byTrial: joined(Float64Array, first.earned.byTrial, second.earned.byTrial),
     };
-  return { ...first, sums, finals, earned, seconds: first.seconds + second.seconds };
+  const checked = first.checked?.concat(second.checked ?? []);
+  return { ...first, sums, finals, earned, checked, seconds: first.seconds + second.seconds };
 }

@@ -47,7 +47,7 @@ function findingFor({ unit, cell, policy }: Doubt, stored: StoredPart & { file: 
   if (pairs.every(([now, then]) => now.every((value, trial) => value === then[trial]))) return 'same';
   const isRevised =
     stored.file.arithmetic !== arithmeticOf(fresh.backend.name) ||
-    changesTo(specsOf(experiment, policy, resolved), stored.file.revision, unit.revisedDraws).length > 0;
+    changesTo(specsOf(experiment, policy, resolved), stored.file.revision, { draws: unit.revisedDraws }).length > 0;
   return isRevised && pairs.every(([now, then]) => agreeOnAverage(now, then)) ? 'alike' : 'changed';
 }
 

@@ -33,7 +33,9 @@ export class Saver {
     // Lets the next batch start first, so that writing overlaps it.
     await setImmediate();
     const files = batch.map((span, i) => {
-      const open = this.#spanStarts.has(startOf(span)) ? undefined : this.#open.get(startOf(span));
+      const last = this.#spanStarts.has(startOf(span)) ? undefined : this.#open.get(startOf(span));
+      // A file names one backend, and `auto` may have changed to another.
+      const open = last?.part.backend.name === parts[i].backend.name ? last : undefined;
       return { span, open, part: open ? joinParts(open.part, parts[i]) : parts[i], batches: (open?.batches ?? 0) + 1 };
     });
     const hasRoom = ({ part, batches }: OpenFile): boolean =>

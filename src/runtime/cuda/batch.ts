@@ -2,9 +2,8 @@ import { kernelFor } from '../../compiler/kernel.ts';
 import { BINS } from '../../statistics/exact-sums.ts';
 import { slotCount } from '../../tensor/program.ts';
 import { type Job, type JobResult, keptTrials, type Part, storeKept } from '../backend.ts';
-import type { Device } from './device.ts';
+import { BLOCK_THREADS, type Device } from './device.ts';
 import type { Form } from './form.ts';
-import { BLOCK_THREADS } from './modules.ts';
 
 /** The trials that one thread of the reduction adds up. */
 const SEGMENT_TRIALS = 1024;
@@ -14,6 +13,8 @@ const ALIGNMENT = 256;
 export const ROW_BYTES = 4 * BLOCK_THREADS;
 
 export type Piece = Part & { readonly result: JobResult };
+
+export type BatchWork = ReturnType<Batch['at']>;
 
 export const blocksFor = (trials: number): number => Math.ceil(trials / BLOCK_THREADS);
 
@@ -35,6 +36,7 @@ export class Batch {
   readonly #stateRows: number;
   readonly #segments: number;
   readonly #keptOffsets: number[] = [];
+  readonly #firstBlocks: number[] = [];
   readonly #uploads: Record<'args' | 'blocks' | 'segments', Int32Array | Uint32Array>;
   readonly #offsets = { args: 0, blocks: 0, segments: 0, usedBins: 0, bins: 0, kept: 0, state: 0, records: 0 };
 
@@ -65,6 +67,7 @@ export class Batch {
       args.set(words, argsOffset);
       argsOffset += words.length;
       this.#keptOffsets.push(keptWords);
+      this.#firstBlocks.push(firstWarp);
       keptWords += job.keep.slots * kept;
     });
     this.blocks = blocks.length / 2;
@@ -106,7 +109,7 @@ export class Batch {
         }
         device.call('cuMemsetD8Async', address('usedBins'), 0, offsets.kept - offsets.usedBins, stream);
       },
-      advance: (kernel: bigint, onChipRows: number, scan: number, from: number, to: number): void => {
+      advance: (kernel: bigint, onChipRows: number, scan: number, from: number, to: number): Promise<void> => {
         const memory = (['args', 'blocks', 'state', 'records'] as const).map((part) => address(part));
         const numbers = [
           this.#stateRows,
@@ -124,12 +127,27 @@ export class Batch {
           sharedBytes: onChipRows * ROW_BYTES,
         };
         device.launch(stream, kernel, grid, [...memory, ...numbers]);
+        return device.finished(stream);
       },
-      reduce: (kernel: bigint): void => {
+      reduce: (kernel: bigint): Promise<void> => {
         const memory = (['records', 'segments', 'bins', 'usedBins', 'kept'] as const).map((part) => address(part));
         const threads = this.#segments * slots;
         const grid = { blocks: Math.ceil(threads / REDUCTION_THREADS), threads: REDUCTION_THREADS };
         device.launch(stream, kernel, grid, [...memory, slots, threads]);
+        return device.finished(stream);
+      },
+      /** All that some trials of a piece have recorded, as [slot][trial]. The device holds it as [block][slot][thread]. */
+      records: (piece: number, offset: number, trials: number): Float32Array => {
+        const blockWords = slots * BLOCK_THREADS;
+        const [skipped, start] = [Math.floor(offset / BLOCK_THREADS), offset % BLOCK_THREADS];
+        const from = address('records', 4 * blockWords * (this.#firstBlocks[piece] + skipped));
+        const blocks = download(new Float32Array(blocksFor(start + trials) * blockWords), from);
+        return Float32Array.from({ length: slots * trials }, (_, i) => {
+          const [slot, thread] = [Math.floor(i / trials), start + (i % trials)];
+          return blocks[
+            Math.floor(thread / BLOCK_THREADS) * blockWords + slot * BLOCK_THREADS + (thread % BLOCK_THREADS)
+          ];
+        });
       },
       /** Adds the finished sums and kept values to each piece's result. */
       collect: (): void => {

@@ -2,8 +2,18 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { koffi, textIn } from '../host/ffi.ts';
 import { type Driver, type DriverArgument, type DriverFunction, NOT_READY } from './driver.ts';
 
+/** One warp. It wastes the fewest threads on a sweep's small cells, and packs shared memory best. */
+export const BLOCK_THREADS = 32;
+
 /** Values of CUdevice_attribute. */
-const ATTRIBUTES = { multiprocessors: 16, threadsPerMultiprocessor: 39, major: 75, minor: 76, sharedBytes: 97 };
+const ATTRIBUTES = {
+  multiprocessors: 16,
+  threadsPerMultiprocessor: 39,
+  blocksPerMultiprocessor: 106,
+  major: 75,
+  minor: 76,
+  sharedBytes: 97,
+};
 const MOST_DYNAMIC_SHARED_BYTES = 8;
 const NON_BLOCKING_STREAM = 1;
 /** A wait looks again at once for this long, and from then on sleeps between looks. */
@@ -25,7 +35,7 @@ export class Device {
   /** The compute capability, as in sm_90. */
   readonly architecture: number;
   readonly multiprocessors: number;
-  /** The threads that the GPU can hold at once. */
+  /** The threads that the GPU can hold at once, in blocks of one warp. */
   readonly capacity: number;
   /** The most shared memory that a block can have. */
   readonly sharedBytes: number;
@@ -44,7 +54,8 @@ export class Device {
     this.name = textIn(name);
     this.architecture = 10 * attribute('major') + attribute('minor');
     this.multiprocessors = attribute('multiprocessors');
-    this.capacity = this.multiprocessors * attribute('threadsPerMultiprocessor');
+    const mostThreads = attribute('threadsPerMultiprocessor');
+    this.capacity = this.multiprocessors * Math.min(mostThreads, attribute('blocksPerMultiprocessor') * BLOCK_THREADS);
     this.sharedBytes = attribute('sharedBytes');
   }
 

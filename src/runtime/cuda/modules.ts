@@ -6,9 +6,6 @@ import type { Device } from './device.ts';
 import type { Form } from './form.ts';
 import { EXACT_OPTIONS, type Nvrtc } from './nvrtc.ts';
 
-/** One warp. It wastes the fewest threads on a sweep's small cells, and packs shared memory best. */
-export const BLOCK_THREADS = 32;
-
 /** The whole CUDA file for a generated kernel. */
 export const cudaSource = (generated: string, isForFew = false): string =>
   [

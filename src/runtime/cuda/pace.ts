@@ -1,7 +1,9 @@
 /** Far below a display watchdog's 2 s, and short enough for progress and Ctrl-C. */
 const LAUNCH_MS = 80;
-/** A launch this long shows a kernel's speed, and not the cost of launching. */
-const TELLING_MS = 10;
+/** A launch this long shows a kernel's speed, and not the cost of launching or of polling for its end. */
+const TELLING_MS = 40;
+/** The same for a launch of a whole scan, which can get no longer. */
+const TELLING_WHOLE_MS = 10;
 
 /** One way to run a kernel, and what its launches have shown. */
 export interface Way {
@@ -20,8 +22,12 @@ export interface Way {
 export class Pace {
   readonly #ways: Way[];
 
-  constructor(onChipChoices: readonly number[], firstRounds: number) {
-    this.#ways = onChipChoices.map((onChipRows) => ({ onChipRows, rounds: firstRounds }));
+  /** Each way starts with one round, since nothing known before a launch bounds what a round costs. */
+  constructor(
+    onChipChoices: readonly number[],
+    private readonly scanRounds: number,
+  ) {
+    this.#ways = onChipChoices.map((onChipRows) => ({ onChipRows, rounds: 1 }));
   }
 
   /** The first way that is not yet timed, or else the fastest. */
@@ -31,6 +37,7 @@ export class Pace {
 
   record(way: Way, rounds: number, trials: number, milliseconds: number): void {
     if (rounds === way.rounds) way.rounds = Math.min(Math.ceil((rounds * LAUNCH_MS) / milliseconds), 8 * rounds);
-    if (milliseconds >= TELLING_MS) way.speed = Math.max(way.speed ?? 0, (rounds * trials) / milliseconds);
+    if (milliseconds >= (rounds === this.scanRounds ? TELLING_WHOLE_MS : TELLING_MS))
+      way.speed = Math.max(way.speed ?? 0, (rounds * trials) / milliseconds);
   }
 }

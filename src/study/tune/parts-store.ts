@@ -53,7 +53,7 @@ export class PartsStore implements Store {
       comparison: comparisonOf(cell.outline, tallies, (policy, from) =>
         new PairedSpread().add(earnedBy(policy), earnedBy(from)),
       ),
-      backends: parts[0].map(({ backend }) => backend),
+      sources: parts.flat(),
       seconds: parts.map((own) => total(own.map(({ seconds }) => seconds))),
       revision: latestRevision(),
       notices: [],
