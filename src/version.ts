@@ -1,2 +1,2 @@
 /** As in package.json. A test keeps them equal, so that no file need be read. */
-export const VERSION = '0.1.0';
+export const VERSION = '0.3.0';

@@ -15,30 +15,34 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suites: [usual, slow]
+        node: [20, 22, 24]
+        tier: [full]
+        include:
+          - { node: 24, tier: slow }
     container:
-      image: node:20-bookworm
+      image: node:${{ matrix.node }}-bookworm
       # The Slurm and full-disk tests make network and mount namespaces.
       options: --init --privileged
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run ${{ matrix.suites }}
+      - run: .ci/run ${{ matrix.tier }}
 
   portable:
     strategy:
       fail-fast: false
       matrix:
         os: [windows-latest, macos-latest]
+        node: [20, 24]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
-          node-version: 20
+          node-version: ${{ matrix.node }}
       - run: npm ci --ignore-scripts --no-audit --no-fund
       - run: npm run build
       - run: node dist/cli/main.js doctor --backend wasm

@@ -10,7 +10,7 @@ import { final, scripted } from '../support/experiments.ts';
 import { type Columns, stateAfter } from '../support/plans.ts';
 import { runProgram } from '../support/programs.ts';
 import { estimate, expectAgreement, expectRelativelyClose, expectShare } from '../support/statistics.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFirst, describeFull, testFirst } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const LONG = 1e7;
@@ -63,7 +63,7 @@ describe("a policy's own sums over 1e7 rounds", () => {
     );
   });
 
-  describeSlow('with noise', () => {
+  describeFull('with noise', () => {
     test('UCB tells 0.69 from 0.70 as float64 does', async () => {
       const random = seedrandom.alea('noise');
       const noise = () => 0.1 * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
@@ -74,21 +74,19 @@ describe("a policy's own sums over 1e7 rounds", () => {
     });
   });
 
-  test.each(
-    someOf<Spec>(1, [
-      'epsilon-greedy',
-      'kl-ucb',
-      'thompson',
-      { type: 'thompson', prior: { beta: [1, 1] } },
-      { type: 'weighted-ucb', weights: 'since-change' },
-      { type: 'weighted-ucb', weights: 'horizon-window', exponent: 1.2 },
-      { type: 'sliding-window-ucb', window: 500_000 },
-      { type: 'cusum', base: 'ucb' },
-      { type: 'monitored', base: 'ucb' },
-      { type: 'glr', base: 'ucb', every: 1000 },
-      { type: 'oracle-restart', base: 'ucb' },
-    ]),
-  )('%j still sees a mean of 0.7, and no change', async (policy) => {
+  testFirst(1).each<Spec>([
+    'epsilon-greedy',
+    'kl-ucb',
+    'thompson',
+    { type: 'thompson', prior: { beta: [1, 1] } },
+    { type: 'weighted-ucb', weights: 'since-change' },
+    { type: 'weighted-ucb', weights: 'horizon-window', exponent: 1.2 },
+    { type: 'sliding-window-ucb', window: 500_000 },
+    { type: 'cusum', base: 'ucb' },
+    { type: 'monitored', base: 'ucb' },
+    { type: 'glr', base: 'ucb', every: 1000 },
+    { type: 'oracle-restart', base: 'ucb' },
+  ])('%j still sees a mean of 0.7, and no change', async (policy) => {
     const state = await stateAfter(longRun(constantRewards(0.7), policy));
     for (const { total, count } of sumsIn(state)) expectRelativelyClose(total / count, 0.7, 2e-7);
     expect(state['policy.restarts']?.[0] ?? 0).toBe(0);
@@ -131,29 +129,27 @@ describe('a probability of 1e-9', () => {
   const secondArm = (type: string, field: string) =>
     once({ type: 'bernoulli', means: [1, 0] }, { type, [field]: q, ...(type === 'cusum' && { base: 'fixed' }) });
 
-  test.each(
-    someOf(2, [
-      { draw: 'success', of: 'reward.value', experiment: once({ type: 'bernoulli', means: [q] }) },
-      {
-        draw: 'leave',
-        of: 'environment-1',
-        experiment: once({ type: 'hidden-markov', initial: [1, 0], transition: leaving, means: [[0], [1]] }),
-      },
-      {
-        draw: 'leave',
-        of: 'reward.value',
-        experiment: once({ type: 'markov', arms: 1, clock: 'pulls', chains: { transition: leaving } }),
-      },
-      // A random pull is of arm 2 half the time.
-      { draw: 'explore', of: 'pulls-2', p: q / 2, experiment: secondArm('cusum', 'exploration') },
-      {
-        draw: 'explore',
-        of: 'pulls-2',
-        p: q / 2,
-        experiment: { ...secondArm('epsilon-greedy', 'epsilon'), ties: 'first' as const },
-      },
-    ]),
-  )('is kept by $experiment.policies.0 in $experiment.environment.type', async ({ draw, of, p = q, experiment }) => {
+  testFirst(2).each([
+    { draw: 'success', of: 'reward.value', experiment: once({ type: 'bernoulli', means: [q] }) },
+    {
+      draw: 'leave',
+      of: 'environment-1',
+      experiment: once({ type: 'hidden-markov', initial: [1, 0], transition: leaving, means: [[0], [1]] }),
+    },
+    {
+      draw: 'leave',
+      of: 'reward.value',
+      experiment: once({ type: 'markov', arms: 1, clock: 'pulls', chains: { transition: leaving } }),
+    },
+    // A random pull is of arm 2 half the time.
+    { draw: 'explore', of: 'pulls-2', p: q / 2, experiment: secondArm('cusum', 'exploration') },
+    {
+      draw: 'explore',
+      of: 'pulls-2',
+      p: q / 2,
+      experiment: { ...secondArm('epsilon-greedy', 'epsilon'), ties: 'first' as const },
+    },
+  ])('is kept by $experiment.policies.0 in $experiment.environment.type', async ({ draw, of, p = q, experiment }) => {
     givenFirstWordZero(draw);
     expectShare(sum([...(await stateAfter(experiment))[of]]), trials, p * 2 ** 23);
   });
@@ -177,12 +173,10 @@ describe('a probability of 1e-9', () => {
     [1 - q / 2, q / 2],
     [q / 2, 1 - q / 2],
   ];
-  test.each(
-    someOf(1, [
-      { type: 'modulated-bernoulli', prior: [0.4, { choice: [0, 1] }], q: [0, q] },
-      { type: 'hidden-markov', chains: [known, { initial: [0.5, 0.5], transition: switching, means: [0, 1] }] },
-    ]),
-  )("moves the belief of $type's filter", async (model) => {
+  testFirst(1).each([
+    { type: 'modulated-bernoulli', prior: [0.4, { choice: [0, 1] }], q: [0, q] },
+    { type: 'hidden-markov', chains: [known, { initial: [0.5, 0.5], transition: switching, means: [0, 1] }] },
+  ])("moves the belief of $type's filter", async (model) => {
     const state = await stateAfter(longRun({ type: 'bernoulli', means: [1, 0] }, { type: 'posterior-greedy', model }));
     const risen = -Math.expm1(LONG * Math.log1p(-q)) / 2;
     expect(state['pulls-2'][0]).toBe(1);
@@ -191,8 +185,8 @@ describe('a probability of 1e-9', () => {
   });
 });
 
-describe.each(someOf(1, [1 - 1e-7, 1 - 1e-6]))('a decay of %d a round', (gamma) => {
-  test.each(someOf(1, ['ucb', 'kl-ucb', 'thompson']))("gives discounted-%s a geometric series' count", async (type) => {
+describeFirst(1).each([1 - 1e-7, 1 - 1e-6])('a decay of %d a round', (gamma) => {
+  testFirst(1).each(['ucb', 'kl-ucb', 'thompson'])("gives discounted-%s a geometric series' count", async (type) => {
     const state = await stateAfter(longRun(constantRewards(0.7), { type: `discounted-${type}`, discount: gamma }));
     const [{ count, total }] = sumsIn(state);
     const series = (1 - gamma ** LONG) / (1 - gamma);
@@ -235,7 +229,7 @@ describe.each(someOf(1, [1 - 1e-7, 1 - 1e-6]))('a decay of %d a round', (gamma) 
     expectAgreement(estimate(early.map((value) => value ** 2)), 1 - gamma ** 200);
   });
 
-  test.each(someOf(1, [gamma, 1]))('leaves the Kalman filter at gamma %d equal to float64', async (own) => {
+  testFirst(1).each([gamma, 1])('leaves the Kalman filter at gamma %d equal to float64', async (own) => {
     const [priors, rewards] = [
       [0, 1],
       [1.7, -7],
@@ -268,15 +262,13 @@ describe('a window that 100,000 real rewards have passed through keeps no trace 
   // Plain float32 leaves about 1e-4.
   const TRACE = 1e-9;
 
-  test.each(
-    someOf<Spec>(1, [
-      ...['sliding-window-ucb', 'sliding-window-kl-ucb', 'sliding-window-thompson', 'approx-discrepancy-ucb'].map(
-        (type) => ({ type, window: 50 }),
-      ),
-      { type: 'inter-discrepancy-ucb', windows: [10, 50] },
-      { type: 'weighted-ucb', weights: 'drift-window', exponent: 0.5 },
-    ]),
-  )('%j', async (policy) => {
+  testFirst(1).each<Spec>([
+    ...['sliding-window-ucb', 'sliding-window-kl-ucb', 'sliding-window-thompson', 'approx-discrepancy-ucb'].map(
+      (type) => ({ type, window: 50 }),
+    ),
+    { type: 'inter-discrepancy-ucb', windows: [10, 50] },
+    { type: 'weighted-ucb', weights: 'drift-window', exponent: 0.5 },
+  ])('%j', async (policy) => {
     for (const { total } of sumsIn(await stateOf(policy))) expect(Math.abs(total)).toBeLessThan(TRACE);
   });
 
@@ -293,12 +285,12 @@ describe('among 1000 arms with a discount of 0.9, whose weights underflow', () =
     return eachArm(1000, (arm) => state[`pulls-${arm + 1}`][0]);
   };
 
-  test.each(someOf(1, ['discounted-ucb', 'discounted-kl-ucb']))(
+  testFirst(1).each(['discounted-ucb', 'discounted-kl-ucb'])(
     '%s takes them in turn, as the longest idle has the widest interval',
     async (type) => expect(new Set(await pullsOf(type, 5000, 0.5))).toEqual(new Set([5])),
   );
 
-  describeSlow('discounted-thompson', () => {
+  describeFull('discounted-thompson', () => {
     test('falls back on the prior, and so pulls equal arms equally', async () => {
       const pulls = await pullsOf('discounted-thompson', 30_000, 0.5);
       expect(Math.min(...pulls)).toBeGreaterThan(0);

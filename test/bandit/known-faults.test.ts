@@ -1,5 +1,5 @@
 // Faults that other bandit libraries have shipped.
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import seedrandom from 'seedrandom';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { definePolicy, type Experiment, simulate, type Spec, z } from '../../src/index.ts';
@@ -8,7 +8,7 @@ import { elementCount } from '../../src/tensor/axis.ts';
 import { curvesOf, final, suitedTo } from '../support/experiments.ts';
 import { planned, stateAfter } from '../support/plans.ts';
 import { estimate, expectAgreement, expectShare } from '../support/statistics.ts';
-import { someOf } from '../support/toolchains.ts';
+import { describeFirst, testFirst } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const INDEXES = ['ucb', 'kl-ucb', 'thompson'];
@@ -21,7 +21,7 @@ async function finalsOf(experiment: Experiment, curve = 'reward'): Promise<numbe
   return values;
 }
 
-test.each(someOf(1, INDEXES))('discounted-%s decays an idle arm: 0.9^10 after ten rounds', async (index) => {
+testFirst(1).each(INDEXES)('discounted-%s decays an idle arm: 0.9^10 after ten rounds', async (index) => {
   const steered = definePolicy({
     type: 'steered',
     summary: 'Pulls arm 1 once, and then arm 2.',
@@ -39,7 +39,7 @@ test.each(someOf(1, INDEXES))('discounted-%s decays an idle arm: 0.9^10 after te
   expect(state['policy.total.value-1'][0]).toBeCloseTo(0.3487, 4);
 });
 
-test.each(someOf(1, INDEXES))('with discount 1, or a window that holds the horizon, it is plain %s', async (index) => {
+testFirst(1).each(INDEXES)('with discount 1, or a window that holds the horizon, it is plain %s', async (index) => {
   const windowed = [200, 201, 1e7].map((window) => ({ type: `sliding-window-${index}`, window }));
   const policies = [index, { type: `discounted-${index}`, discount: 1 }, ...windowed];
   const [plain, ...others] = curvesOf(await simulate({ ...SMALL, policies }));
@@ -67,7 +67,7 @@ const unforced = (policy: { type: string }) =>
       : policy;
 const ordered = (first: string) => [...LEARNERS].sort((a, b) => Number(b.type === first) - Number(a.type === first));
 
-describe.each(someOf(1, ordered('ucb')))('$type', (policy) => {
+describeFirst(1).each(ordered('ucb'))('$type', (policy) => {
   const pullsIn = (environment: Spec, horizon: number, trials: number, seed = 0) =>
     simulate({
       environment: suitedTo(policy, environment),
@@ -121,18 +121,16 @@ test('epsilon-greedy breaks ties afresh in each round', async () => {
   expect(fixedOrder.mean - ours.mean).toBeGreaterThan(4 * fixedOrder.se);
 });
 
-test.each(
-  someOf<Spec>(1, [
-    ...['exp3', 'exp3s', 'cusum', 'monitored', 'glr'].map((type) => ({ type, exploration: 1 })),
-    { type: 'rexp3', exploration: 1, period: 30 },
-    { type: 'epsilon-greedy', epsilon: 1 },
-  ]),
-)('%j pulls uniformly, the last arm included', async (policy) => {
+testFirst(1).each<Spec>([
+  ...['exp3', 'exp3s', 'cusum', 'monitored', 'glr'].map((type) => ({ type, exploration: 1 })),
+  { type: 'rexp3', exploration: 1, period: 30 },
+  { type: 'epsilon-greedy', epsilon: 1 },
+])('%j pulls uniformly, the last arm included', async (policy) => {
   const result = await simulate({ ...SMALL, policies: [policy], horizon: 99, trials: 3000, curves: ['pulls'] });
   for (const arm of [1, 2, 3]) expectAgreement(final(result, `pulls-${arm}`), 33);
 });
 
-test.each(someOf(1, [{ type: 'exp3' }, { type: 'exp3s', mixing: 1e-20 }, { type: 'rexp3', period: 1e6 }]))(
+testFirst(1).each([{ type: 'exp3' }, { type: 'exp3s', mixing: 1e-20 }, { type: 'rexp3', period: 1e6 }])(
   '$type stays finite for 1e6 rounds of means 1 and 0, and settles on its share of uniform pulls',
   async (policy) => {
     const experiment = { environment: coins(1, 0), policies: [{ ...policy, exploration: 0.1 }], horizon: 1e6 };
@@ -148,18 +146,16 @@ test('seeds 1, 11 and 111 give three results, and 1 and "1" the same', async () 
 });
 
 const DRAWN = { uniform: [0, 1] };
-test.each(
-  someOf<Spec>(1, [
-    { type: 'bernoulli', means: [DRAWN] },
-    { type: 'gaussian', means: [DRAWN] },
-    { type: 'piecewise', segments: [{ means: [DRAWN] }] },
-    { type: 'ar1', gamma: 0.9, sd: 0, means: [DRAWN] },
-    { type: 'modulated-bernoulli', q: 0, prior: [DRAWN] },
-    { type: 'drifting', clock: 'rounds', means: [DRAWN] },
-    { type: 'rarely-changing', clock: 'rounds', arms: 1 },
-    { type: 'random-piecewise', arms: 1 },
-  ]),
-)('each of 1000 trials has its own means in %j', async (environment) => {
+testFirst(1).each<Spec>([
+  { type: 'bernoulli', means: [DRAWN] },
+  { type: 'gaussian', means: [DRAWN] },
+  { type: 'piecewise', segments: [{ means: [DRAWN] }] },
+  { type: 'ar1', gamma: 0.9, sd: 0, means: [DRAWN] },
+  { type: 'modulated-bernoulli', q: 0, prior: [DRAWN] },
+  { type: 'drifting', clock: 'rounds', means: [DRAWN] },
+  { type: 'rarely-changing', clock: 'rounds', arms: 1 },
+  { type: 'random-piecewise', arms: 1 },
+])('each of 1000 trials has its own means in %j', async (environment) => {
   const means = await finalsOf({ environment, policies: ['fixed'], horizon: 1, trials: 1000 }, 'expected-reward');
   // Among 1000 draws in steps of 2^-23, 0.06 pairs are expected to be equal.
   expect(new Set(means).size).toBeGreaterThan(997);
@@ -167,19 +163,16 @@ test.each(
 });
 
 // Rejection sampling and GLR's search loop for as long as any trial of a SIMD group needs it.
-test.each(someOf(1, ['thompson', 'glr', 'ucb']))(
-  'the first trial of 1, 65 and 4096 is the same for %s',
-  async (type) => {
-    const experiment = { ...SMALL, environment: 'random-piecewise', policies: [type] };
-    const [one, some, many] = await Promise.all(
-      [1, 65, 4096].map((trials) => finalsOf({ ...experiment, trials }, 'expected-reward')),
-    );
-    expect(some[0]).toBe(one[0]);
-    expect(many.slice(0, 65)).toEqual(some);
-  },
-);
+testFirst(1).each(['thompson', 'glr', 'ucb'])('the first trial of 1, 65 and 4096 is the same for %s', async (type) => {
+  const experiment = { ...SMALL, environment: 'random-piecewise', policies: [type] };
+  const [one, some, many] = await Promise.all(
+    [1, 65, 4096].map((trials) => finalsOf({ ...experiment, trials }, 'expected-reward')),
+  );
+  expect(some[0]).toBe(one[0]);
+  expect(many.slice(0, 65)).toEqual(some);
+});
 
-test.each(someOf(1, ['native', 'tfjs'] as const))(
+testFirst(1).each(['native', 'tfjs'] as const)(
   'on %s, two runs at once equal their solo runs, and Math.random is untouched',
   async (backend) => {
     const { random } = Math;

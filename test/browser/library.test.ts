@@ -1,13 +1,13 @@
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { catalogueCases } from '../../scripts/catalogue-cases.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import * as node from '../../src/index.ts';
 import { bitsOf, NEEDS_CHROMIUM, useChromium } from '../support/browser.ts';
 import { serveBundled } from '../support/bundled.ts';
 import { temporaryFolders } from '../support/cli.ts';
 import { final } from '../support/experiments.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 /** Other tests hold wasm and native to the same bits. */
@@ -35,7 +35,7 @@ const roundedTunings = (result: node.Result): node.Result => ({
 const unshifted = (svg: string): string =>
   svg.replace(/ transform="[^"]*"/g, '').replace(/\d+\.\d+/g, (number) => String(Number(Number(number).toFixed(8))));
 
-describeSlow(
+describeFull(
   'the library, bundled for a browser',
   () => {
     const { open } = useChromium();

@@ -7,11 +7,11 @@ import seedrandom from 'seedrandom';
 import type { Result } from '../../src/index.ts';
 import { CLI, cli, cliJson, start, startCli, temporaryFolders } from '../support/cli.ts';
 import { numbersOf, partsIn, type SweepOutput, textOf, trialsIn, until, writeGrid } from '../support/sweeps.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 
-describeSlow('a long sweep', () => {
+describeFull('a long sweep', () => {
   // More trials than are sampled for quantiles, so that the edge of the sample falls inside a stored part.
   const trials = 70_000;
   const file = writeGrid(newFolder(), { horizon: 2000, trials });
@@ -66,7 +66,7 @@ describeSlow('a long sweep', () => {
 
 const canMount = spawnSync('unshare', ['--map-root-user', '--mount', 'true']).status === 0;
 
-describeSlow(
+describeFull(
   'a full disk',
   () => {
     test.each([
@@ -94,7 +94,7 @@ describeSlow(
   { present: canMount, remedy: 'Linux with mount namespaces' },
 );
 
-describeSlow('run --out', () => {
+describeFull('run --out', () => {
   const RUN = ['run', '--env', 'gaussian:means=[0,0.3]', '--policy', 'ucb', '--horizon'];
 
   test('keeps its work at Ctrl-C, says how to resume, and resumes to the same result', async () => {
@@ -131,7 +131,7 @@ describeSlow('run --out', () => {
   });
 });
 
-describeSlow('a stored sweep whose inputs change', () => {
+describeFull('a stored sweep whose inputs change', () => {
   const plugin = (arm: number): string => `
     import { constant, definePolicy, z } from 'driftarm';
     export const policy = definePolicy({ type: 'mine', summary: '', params: z.object({}), create: () => ({ init: () => undefined, choose: () => constant(${arm}, 'int32') }) });`;
@@ -163,7 +163,7 @@ describeSlow('a stored sweep whose inputs change', () => {
   });
 });
 
-describeSlow('Ctrl-C', () => {
+describeFull('Ctrl-C', () => {
   test('stops work that never yields', async () => {
     const cwd = newFolder();
     const endless = `import { definePolicy, z } from 'driftarm'; import { writeSync } from 'node:fs';
@@ -178,7 +178,7 @@ describeSlow('Ctrl-C', () => {
   });
 });
 
-describeSlow('a plugin that never ends', () => {
+describeFull('a plugin that never ends', () => {
   const loop = "writeSync(2, 'begun'); for (;;);";
   test.each([
     [

@@ -3,7 +3,7 @@ import { simulate } from '../../src/node/simulate.ts';
 import { final } from '../support/experiments.ts';
 import { planned, stateAfter, traced } from '../support/plans.ts';
 import { estimate, expectAgreement, expectRelativelyClose, expectShare } from '../support/statistics.ts';
-import { someOf } from '../support/toolchains.ts';
+import { testFirst } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 describe('sinusoid', () => {
@@ -16,7 +16,7 @@ describe('sinusoid', () => {
     expect(Math.max(...errors)).toBeLessThan(2e-6);
   });
 
-  test.each(someOf(1, [3, 4]))('spends its budget with %d arms', async (arms) => {
+  testFirst(1).each([3, 4])('spends its budget with %d arms', async (arms) => {
     const environment = { type: 'sinusoid', arms, budget: 40, amplitude: 0.3 };
     const columns = await traced({ environment, policies: ['fixed'], horizon: 5000 });
     const means = eachArm(arms, (arm) => columns[`mean-${arm + 1}`]);

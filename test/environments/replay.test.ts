@@ -10,7 +10,7 @@ import { final, simulateSmall } from '../support/experiments.ts';
 import { csvText, fileSaver, loggedEvents, rateOf } from '../support/logs.ts';
 import { planned } from '../support/plans.ts';
 import { estimate, expectAgreement } from '../support/statistics.ts';
-import { wantsSlow } from '../support/toolchains.ts';
+import { isSlow } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const [saved, newFolder] = [fileSaver(), temporaryFolders()];
@@ -41,7 +41,7 @@ test("a fixed arm's rate is that of its own events, and a result has no regret",
 });
 
 describe('on logs of identical arms, intervals cover', () => {
-  const logs = wantsSlow ? 200 : 12;
+  const logs = isSlow ? 200 : 12;
   const asEvents = (events: number[][]) => logOf(events);
   function asDailyCounts(events: number[][]): Spec {
     const days = eachArm(10, (day) => events.slice(day * 300, (day + 1) * 300));
@@ -64,7 +64,7 @@ describe('on logs of identical arms, intervals cover', () => {
         checkpoints: 1,
         seed,
       };
-      const result = await simulate(experiment, { baseline: 'uniform', backend: wantsSlow ? 'native' : 'wasm' });
+      const result = await simulate(experiment, { baseline: 'uniform', backend: isSlow ? 'native' : 'wasm' });
       const [lift, rate] = [result.policies[1].final.difference, rateOf(result, 2)];
       covered.lift += Number(Math.abs(lift.mean) <= 1.96 * lift.se);
       covered.rate += Number(Math.abs(rate.mean - 0.1) <= 1.96 * rate.se);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { catalogueCases } from '../../scripts/catalogue-cases.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { type Experiment, InputError, type Result, simulate, type Spec } from '../../src/index.ts';
 import { LIMITS } from '../../src/limits.ts';
@@ -9,7 +9,7 @@ import { isReplay } from '../../src/report/ranking.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { curvesOf, final, suitedTo } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFull, testFirst } from '../support/tiers.ts';
 
 const coins = (...means: number[]): Spec => ({ type: 'bernoulli', means });
 const ramp = (arms: number): Spec => ({ type: 'bernoulli', arms, means: 'ramp' });
@@ -41,7 +41,7 @@ describe.each(POLICIES)('$type', (policy) => {
   });
 });
 
-test.each(someOf(1, POLICIES))(
+testFirst(1).each(POLICIES)(
   '$type, among means of exactly 0 and 1, is paid for every best pull and no other',
   async (policy) => {
     const horizon = 2000;
@@ -86,23 +86,21 @@ test('every environment gives finite curves for one round of one trial, under ev
   }
 });
 
-test.each(
-  someOf<[Spec, Spec]>(1, [
-    [{ type: 'monitored', window: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
-    [{ type: 'cusum', warmUp: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
-    [{ type: 'glr', every: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
-    [{ type: 'periodic-restart', period: 1e7, base: 'ucb' }, 'ucb'],
-    [{ type: 'approx-discrepancy-ucb', window: 1e7, alpha: 2 }, 'ucb'],
-    [{ type: 'inter-discrepancy-ucb', windows: [200, 1e7], alpha: 2 }, 'ucb'],
-  ]),
-)('%j, whose window outlasts the horizon, is %s', async (...policies) => {
+testFirst(1).each<[Spec, Spec]>([
+  [{ type: 'monitored', window: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
+  [{ type: 'cusum', warmUp: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
+  [{ type: 'glr', every: 1e7, exploration: 0, base: 'ucb' }, 'ucb'],
+  [{ type: 'periodic-restart', period: 1e7, base: 'ucb' }, 'ucb'],
+  [{ type: 'approx-discrepancy-ucb', window: 1e7, alpha: 2 }, 'ucb'],
+  [{ type: 'inter-discrepancy-ucb', windows: [200, 1e7], alpha: 2 }, 'ucb'],
+])('%j, whose window outlasts the horizon, is %s', async (...policies) => {
   const [long, plain] = curvesOf(
     await simulate({ environment: coins(0.2, 0.5, 0.6), policies, horizon: 200, trials: 300 }),
   );
   expect(long).toMatchObject(plain);
 });
 
-describeSlow('the command, with one arm, one round and one trial', () => {
+describeFull('the command, with one arm, one round and one trial', () => {
   const newFolder = temporaryFolders();
   test('writes no NaN anywhere', async () => {
     const out = newFolder();

@@ -15,7 +15,7 @@ import { Tensor, where, zeros } from '../../src/tensor/index.ts';
 import { cli, cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { curvesOf, final, scripted, simulateWith } from '../support/experiments.ts';
 import { planned, traced } from '../support/plans.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFull, testFirst } from '../support/tiers.ts';
 import { eachArm, rewardScript, sum, weighted } from '../support/twins.ts';
 
 const newFolder = temporaryFolders();
@@ -40,7 +40,7 @@ const lineOf = (source: string, text: string): number =>
   source.split('\n').findIndex((line) => line.includes(text)) + 1;
 
 describe('a policy in a file outside the repository', () => {
-  test.each(someOf(1, ['mine.ts', 'mine.js']))('gives the curves of its built-in twin: %s', async (name) => {
+  testFirst(1).each(['mine.ts', 'mine.js'])('gives the curves of its built-in twin: %s', async (name) => {
     const flags = ['--plugin', outside(MY_UCB, name), '--policy', 'my-ucb', '--policy', 'ucb'];
     const [mine, builtIn] = curvesOf(await cliJson<Result>(['run', ...COINS, ...flags]));
     expect(mine).toEqual(builtIn);
@@ -59,15 +59,13 @@ describe('a policy in a file outside the repository', () => {
     expect(mine.roundCost).toBeLessThanOrEqual(builtIn.roundCost);
   });
 
-  test.each(
-    someOf(1, [
-      ['a wrong shape', 'count.reciprocal()', 'count.add(zeros({ ...arms, size: 7 }))', /two different axes/],
-      ['a wrong result', 'return mean.add(time', 'return mean.max().add(width.max()); (time', /a value for each arm/],
-      ['a wrong type', 'count.addAt(arm, 1)', 'count.addAt(reward, 1)', /int32/],
-      ['a method that does not exist', 'inverse.sqrt()', 'inverse.root()', /root is not a function/],
-      ['a syntax error', 'const inverse =', 'const = inverse', /did not load/],
-    ] as const),
-  )('with %s is refused at its line', async (_, right, wrong, message) => {
+  testFirst(1).each([
+    ['a wrong shape', 'count.reciprocal()', 'count.add(zeros({ ...arms, size: 7 }))', /two different axes/],
+    ['a wrong result', 'return mean.add(time', 'return mean.max().add(width.max()); (time', /a value for each arm/],
+    ['a wrong type', 'count.addAt(arm, 1)', 'count.addAt(reward, 1)', /int32/],
+    ['a method that does not exist', 'inverse.sqrt()', 'inverse.root()', /root is not a function/],
+    ['a syntax error', 'const inverse =', 'const = inverse', /did not load/],
+  ] as const)('with %s is refused at its line', async (_, right, wrong, message) => {
     const file = outside(MY_UCB.replace(right, wrong));
     const { status, stderr } = await cli(['run', ...COINS, '--plugin', file, '--policy', 'my-ucb']);
     expect(status).toBe(2);
@@ -76,7 +74,7 @@ describe('a policy in a file outside the repository', () => {
   });
 });
 
-describeSlow('tsc, on plugins beside an installed package', () => {
+describeFull('tsc, on plugins beside an installed package', () => {
   test('passes the examples, and points at each type error', async () => {
     const mistakes = [
       ['state.ts', MY_UCB, 'score({ count, total }', 'score({ count, total, totl }'],
@@ -103,7 +101,7 @@ describeSlow('tsc, on plugins beside an installed package', () => {
   });
 });
 
-describeSlow('without a type check', () => {
+describeFull('without a type check', () => {
   test.each([
     ['no definitions', 'export const answer = 42;', /exports nothing made with definePolicy/],
     ['no init', MY_UCB.replace('init:', 'start:'), /must return an object that has init\(\)/],

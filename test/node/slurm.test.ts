@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { cancelCommand } from '../../src/node/slurm/queue.ts';
 import { CLI, cli, cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { numbersOf, type SweepOutput, textOf, until, writeGrid } from '../support/sweeps.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeSlow } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 const needs = {

@@ -7,7 +7,7 @@ import { nodesOf } from '../../src/tensor/program.ts';
 import { final } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
 import { expectAgreement, expectRelativelyClose } from '../support/statistics.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const weighted = (weights = 'auto', alpha = 2.01): Spec => ({ type: 'weighted-ucb', weights, alpha });
@@ -57,7 +57,7 @@ async function expectFigure3(environment: Spec, policy: Spec, expected: number[]
 }
 
 test.each(FIGURE_3)('Figure 3: %j, %j', expectFigure3);
-describeSlow('the rest of Figure 3', () => test.each(FIGURE_3_REST)('%j, %j', expectFigure3));
+describeFull('the rest of Figure 3', () => test.each(FIGURE_3_REST)('%j, %j', expectFigure3));
 
 const [APPROX, INTER] = [
   { type: 'approx-discrepancy-ucb', window: 200 },

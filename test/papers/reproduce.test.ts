@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import type { Finding } from '../../src/papers/reproduction.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 
@@ -24,7 +24,7 @@ test('reproduce suggests a paper for a typo, and keeps a report that is not its 
   expect(readFileSync(join(out, 'report.html'), 'utf8')).toBe('mine');
 });
 
-describeSlow('reproduce', () => {
+describeFull('reproduce', () => {
   test("finds that all of Liu et al.'s claims hold", async () => {
     const { claims, failing, figures } = await reproduced('liu');
     expect(claims.length).toBeGreaterThan(40);

@@ -10,7 +10,8 @@ import { ranked } from '../../src/report/ranking.ts';
 import { bitsOf, download, ends, NEEDS_CHROMIUM, resultOn, useChromium } from '../support/browser.ts';
 import { CLI, cli, start, temporaryFolders } from '../support/cli.ts';
 import { HOSTILE, LABELS, writeHostile } from '../support/hostile.ts';
-import { describeIf, describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
+import { describeIf } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
 const ON_WASM = { backend: 'wasm' } as const;
@@ -67,7 +68,7 @@ describeIf(NEEDS_CHROMIUM.present, NEEDS_CHROMIUM.remedy, 'the playground in Chr
   });
 });
 
-describeSlow(
+describeFull(
   "a visitor's jobs in the playground",
   () => {
     const { open, browser } = useChromium();

@@ -14,7 +14,7 @@ import { ParamError } from '../../src/params/validate.ts';
 import { portableLog } from '../../src/portable-log.ts';
 import { planRequest } from '../../src/study/request.ts';
 import { HOSTILE, LABELS } from '../support/hostile.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 describe('the command that repeats an experiment', () => {
   /** What a real shell, and then the command line, make of it. */
@@ -107,7 +107,7 @@ test("the portable logarithm is right, and has the bits of Node 20's", () => {
   expect([...values, -1, NaN].filter((value) => !isRight(portableLog(value), Math.log(value)))).toEqual([]);
 });
 
-describeSlow("the playground's limit on size", () => {
+describeFull("the playground's limit on size", () => {
   test('admits every preset', () => {
     const isRefused = (experiment: Record<string, unknown>) =>
       refusalOf(planRequest({ kind: 'run', experiment }, BUILT_IN).cells[0]);

@@ -6,7 +6,7 @@ import { reproduce } from '../../src/node/reproduce.ts';
 import { variantsFinding } from '../../src/papers/liu-variants.ts';
 import { final } from '../support/experiments.ts';
 import { type Estimate, expectAgreement } from '../support/statistics.ts';
-import { describeSlow, someOf, wantsSlow } from '../support/toolchains.ts';
+import { describeFull, isSlow, testFirst } from '../support/tiers.ts';
 
 /** Within 4 combined standard errors or 1%, whichever is wider. */
 function expectNear(measured: Estimate, expected: number, se: number): void {
@@ -30,16 +30,16 @@ const EXPECTED: [Spec, number[], number[]][] = [
 ];
 
 describe("on Besson and Kaufmann's two problems", () => {
-  test.each(someOf(3, EXPECTED))('%j has the expected regret', async (policy, ...expected) => {
+  testFirst(3).each(EXPECTED)('%j has the expected regret', async (policy, ...expected) => {
     for (const [i, [mean, se]] of expected.entries()) {
       const experiment = { environment: BESSON_PROBLEMS[i], policies: [policy], horizon: 5000 };
-      const result = await simulate({ ...experiment, trials: wantsSlow ? 4096 : 512 });
+      const result = await simulate({ ...experiment, trials: isSlow ? 4096 : 512 });
       expectNear(final(result, 'dynamic-regret'), mean, se);
     }
   });
 });
 
-describeSlow('reproduce', () => {
+describeFull('reproduce', () => {
   test('besson comes to the published value wherever it does not say that the reason is unknown', async () => {
     const { findings } = await reproduce('besson', {}, {});
     const rows = findings.flatMap(({ tables = [] }) => tables[0].rows);

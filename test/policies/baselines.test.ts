@@ -20,7 +20,7 @@ import {
 import { curvesOf, final, scripted, simulateWith } from '../support/experiments.ts';
 import { expressions, runProgram } from '../support/programs.ts';
 import { expectAgreement, expectShare, integrate } from '../support/statistics.ts';
-import { describeSlow, wantsSlow } from '../support/toolchains.ts';
+import { describeFirst, describeFull, testFirst } from '../support/tiers.ts';
 import { eachArm, expectTwin, rewardScript, type Sample, sum, type Twin, weighted } from '../support/twins.ts';
 
 interface Setup {
@@ -52,7 +52,7 @@ function flippingScript(arms: number, kind: Setup['kind']): number[][] {
   );
 }
 
-describe.each(wantsSlow ? SETUPS : SETUPS.slice(0, 1))(
+describeFirst(1).each(SETUPS)(
   'on $backend with $arms arms and $kind rewards, against float64',
   ({ backend, arms, kind }) => {
     const rewards = rewardScript(arms, 200, kind);
@@ -62,7 +62,7 @@ describe.each(wantsSlow ? SETUPS : SETUPS.slice(0, 1))(
       follows({ type: `${prefix}kl-ucb`, level: 0.8, ...fields }, klUcbTwin(0.8, weight)),
     );
 
-    test.each(wantsSlow ? MEMORIES : MEMORIES.slice(2))('normal thompson with $fields', ({ prefix, fields, weight }) =>
+    testFirst(1).each(MEMORIES.toReversed())('normal thompson with $fields', ({ prefix, fields, weight }) =>
       follows(
         { type: `${prefix}thompson`, prior: { normal: [0.4, 0.8] }, noiseSd: 0.6, ...fields },
         normalThompsonTwin(0.4, 0.8, 0.6, weight),
@@ -187,13 +187,11 @@ describe('Thompson sampling with Beta priors, beside a known arm of mean 0.6', (
     return integrate(density, 0.6, 1, 400) / integrate(density, 0, 1, 1000);
   };
 
-  test.each(
-    [
-      { type: 'thompson', weight: () => 1 },
-      { type: 'sliding-window-thompson', window: 2, weight: (age: number) => Number(age < 2) },
-      { type: 'discounted-thompson', discount: 0.6, weight: (age: number) => 0.6 ** age },
-    ].slice(wantsSlow ? 0 : 2),
-  )('$type pulls as often as a sum over all paths says', async ({ weight, ...policy }) => {
+  testFirst(1).each([
+    { type: 'discounted-thompson', discount: 0.6, weight: (age: number) => 0.6 ** age },
+    { type: 'thompson', weight: () => 1 },
+    { type: 'sliding-window-thompson', window: 2, weight: (age: number) => Number(age < 2) },
+  ])('$type pulls as often as a sum over all paths says', async ({ weight, ...policy }) => {
     const pullsFrom = (history: Sample[]): number => {
       const round = history.length;
       if (round === rewards.length) return 0;
@@ -213,7 +211,7 @@ describe('Thompson sampling with Beta priors, beside a known arm of mean 0.6', (
     expectAgreement(final(result, 'pulls-2'), pullsFrom([]));
   });
 
-  describeSlow('with shapes below 1', () => {
+  describeFull('with shapes below 1', () => {
     test("Jeffreys' prior follows the arcsine law", async () => {
       const result = await simulate({
         environment: { type: 'bernoulli', means: [0, 1] },
@@ -226,7 +224,7 @@ describe('Thompson sampling with Beta priors, beside a known arm of mean 0.6', (
   });
 });
 
-describeSlow('on problem 1', () => {
+describeFull('on problem 1', () => {
   const run = (policies: Spec[], environment = BESSON_PROBLEMS[0]) =>
     simulate({ environment, policies, horizon: 5000, trials: 16, curves: ['restarts'] });
 

@@ -2,29 +2,27 @@ import { expect, test } from '@jest/globals';
 import { simulate, type Spec } from '../../src/index.ts';
 import { armsPulled, final, scripted, simulateWith } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFull, testFirst } from '../support/tiers.ts';
 import { eachArm, rewardScript, sum, weighted } from '../support/twins.ts';
 
 const [ARMS, HORIZON] = [3, 120];
 const MEANS = rewardScript(ARMS, HORIZON, 'real');
 const sincePeriod = (age: number, round: number): number => Number(age < round % 25);
 
-test.each(
-  someOf<[Spec, (age: number, round: number) => number]>(2, [
-    [{ type: 'discounted-ucb', discount: 0.9 }, (age) => 0.9 ** age],
-    [
-      { type: 'periodic-restart', period: 25, base: { type: 'sliding-window-ucb', window: 11 } },
-      (age, round) => Number(age < 11) * sincePeriod(age, round),
-    ],
-    [{ type: 'sliding-window-kl-ucb', window: 11 }, (age) => Number(age < 11)],
-    [{ type: 'discounted-thompson', discount: 0.99, updateEvery: 4 }, (age) => 0.99 ** age],
-    [
-      { type: 'periodic-restart', period: 25, base: { type: 'discounted-ucb', discount: 0.9 } },
-      (age, round) => 0.9 ** age * sincePeriod(age, round),
-    ],
-    ['exp3', () => 1],
-  ]),
-)('the discrepancy of %j is that of its own weights', async (policy, weight) => {
+testFirst(2).each<[Spec, (age: number, round: number) => number]>([
+  [{ type: 'discounted-ucb', discount: 0.9 }, (age) => 0.9 ** age],
+  [
+    { type: 'periodic-restart', period: 25, base: { type: 'sliding-window-ucb', window: 11 } },
+    (age, round) => Number(age < 11) * sincePeriod(age, round),
+  ],
+  [{ type: 'sliding-window-kl-ucb', window: 11 }, (age) => Number(age < 11)],
+  [{ type: 'discounted-thompson', discount: 0.99, updateEvery: 4 }, (age) => 0.99 ** age],
+  [
+    { type: 'periodic-restart', period: 25, base: { type: 'discounted-ucb', discount: 0.9 } },
+    (age, round) => 0.9 ** age * sincePeriod(age, round),
+  ],
+  ['exp3', () => 1],
+])('the discrepancy of %j is that of its own weights', async (policy, weight) => {
   const result = await simulateWith([scripted(MEANS)], {
     environment: 'scripted',
     policies: [policy],
@@ -51,7 +49,7 @@ test('a policy with no weights of its own says which were taken', () => {
   expect(planned(experiment).outline.notices).toEqual([]);
 });
 
-describeSlow('bounds', () => {
+describeFull('bounds', () => {
   test("ucb has Theorem 1's bound when alpha is above 2, and its windowed or restarted forms do not", async () => {
     const gaps = [0.2, 0.4, 0.6, 0.8];
     const base = { type: 'ucb', alpha: 3 };

@@ -4,7 +4,7 @@ import { type Experiment, InputError, simulate, type Spec } from '../../src/inde
 import { final } from '../support/experiments.ts';
 import { planned, traced } from '../support/plans.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const [PROBLEM_1] = BESSON_PROBLEMS;
 const WASM = { backend: 'wasm' } as const;
@@ -82,7 +82,7 @@ test('bandit-over-bandit follows turning features, which a regression on all sam
   expect(final(result, 'dynamic-regret', 0).mean).toBeLessThan(final(result, 'dynamic-regret', 1).mean / 2);
 });
 
-describeSlow('in richer rounds', () => {
+describeFull('in richer rounds', () => {
   const environment = {
     type: 'piecewise',
     segments: [{ share: 0.5, means: [0.95, 0.5, 0.1] }, { means: [0.05, 0.5, 0.1] }],
@@ -138,7 +138,7 @@ describeSlow('in richer rounds', () => {
   });
 });
 
-describeSlow('over ten million rounds', () => {
+describeFull('over ten million rounds', () => {
   const horizon = 1e7;
 
   test.each([2, 1.5])("raw-ucb's windows at ratio %d keep a constant reward's digits", async (ratio) => {

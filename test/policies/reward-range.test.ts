@@ -4,7 +4,7 @@ import { simulate, type Spec } from '../../src/index.ts';
 import { armsPulled, final, scripted, simulateWith } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
 import { expectAgreement, expectRelativelyClose } from '../support/statistics.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFull, testFirst } from '../support/tiers.ts';
 import { rewardScript } from '../support/twins.ts';
 
 const WASM = { backend: 'wasm' } as const;
@@ -21,7 +21,7 @@ const swapping = (scale: number): Spec => ({
 const policyIn = (environment: Spec, policy: Spec) =>
   planned({ environment, policies: [policy] }).policies[0].rollout.policy;
 
-test.each(someOf(3, ['kl-ucb', 'exp3s', 'glr', 'rexp3', 'thompson', 'bandit-over-bandit']))(
+testFirst(3).each(['kl-ucb', 'exp3s', 'glr', 'rexp3', 'thompson', 'bandit-over-bandit'])(
   '%s, on a problem and a range scaled by 20, has 20 times the regret',
   async (type) => {
     const regretAt = async (scale: number, more: object) => {
@@ -41,7 +41,7 @@ const NESTED: Spec[] = [
   { type: 'periodic-restart', base: 'discrepancy-ucb' },
 ];
 
-test.each(someOf<Spec>(1, [...NESTED, ...RANGED]))('%j pulls the same arms in [-8, 24] as in [0, 1]', async (spec) => {
+testFirst(1).each<Spec>([...NESTED, ...RANGED])('%j pulls the same arms in [-8, 24] as in [0, 1]', async (spec) => {
   const policy = typeof spec === 'string' ? { type: spec } : spec;
   const rewards = rewardScript(3, 200, 'real').map((row) =>
     row.map((r) => Math.round(64 * Math.min(1, Math.max(0, r))) / 64),
@@ -65,7 +65,7 @@ test("a base's own range is in the environment's units, so it is not applied twi
   expect(result.policies[1].curves).toEqual(result.policies[0].curves);
 });
 
-describeSlow('across the catalogue', () => {
+describeFull('across the catalogue', () => {
   test('every policy that warns of rewards outside [0, 1] takes a range, which ends the warning', () => {
     const warns = (policy: Spec): boolean =>
       policyIn(swapping(20), policy).notices?.some((text) => text.startsWith('assumes rewards in')) ?? false;

@@ -14,7 +14,7 @@ import { glrAlarm } from '../support/baseline-twins.ts';
 import { curvesOf, final, scripted, simulateWith } from '../support/experiments.ts';
 import { expressions, runProgram } from '../support/programs.ts';
 import { expectAgreement, expectShare, integrate } from '../support/statistics.ts';
-import { someOf } from '../support/toolchains.ts';
+import { testFirst } from '../support/tiers.ts';
 
 const means = { uniform: [0, 1] };
 
@@ -31,36 +31,34 @@ const scoredInFull = definePolicy({
 
 describe('KL-UCB pulls the arms that scoring them all would', () => {
   const changing = (arms: number): Spec => ({ type: 'random-piecewise', arms, changes: 3 });
-  test.each<[string, Spec, Spec, Partial<Experiment>?]>(
-    someOf(3, [
-      ['among many like arms', { type: 'bernoulli', arms: 40, means: { beta: [9, 9] } }, 'kl-ucb'],
-      ['with a clock for each arm', changing(20), { type: 'glr', delta: 0.5, base: { type: 'kl-ucb', level: 0.3 } }],
-      [
-        'in a window of real rewards',
-        { ...(changing(6) as object), type: 'random-piecewise', noiseSd: 0.3 },
-        { type: 'sliding-window-kl-ucb', window: 90 },
-      ],
-      [
-        'at rates near 0 and 1',
-        { type: 'bernoulli', means: [1e-3, 2e-3, 0, 0.999, 0.9995] },
-        'kl-ucb',
-        { ties: 'first' },
-      ],
-      [
-        'in batches, with restarts',
-        changing(19),
-        { type: 'monitored', window: 20, threshold: 5, base: { type: 'kl-ucb', updateEvery: 7 } },
-      ],
-      [
-        'over a long run',
-        { type: 'bernoulli', means: [0.5, 0.5, 0.499, 0.3] },
-        'kl-ucb',
-        { horizon: 200_000, trials: 16 },
-      ],
-      ['at the ends of its levels', changing(5), { type: 'kl-ucb', level: 1e-3 }],
-      ['at the ends of its levels', changing(5), { type: 'kl-ucb', level: 1e3 }],
-    ]),
-  )('%s', async (_, environment, policy, ...[rest]) => {
+  testFirst(3).each<[string, Spec, Spec, Partial<Experiment>?]>([
+    ['among many like arms', { type: 'bernoulli', arms: 40, means: { beta: [9, 9] } }, 'kl-ucb'],
+    ['with a clock for each arm', changing(20), { type: 'glr', delta: 0.5, base: { type: 'kl-ucb', level: 0.3 } }],
+    [
+      'in a window of real rewards',
+      { ...(changing(6) as object), type: 'random-piecewise', noiseSd: 0.3 },
+      { type: 'sliding-window-kl-ucb', window: 90 },
+    ],
+    [
+      'at rates near 0 and 1',
+      { type: 'bernoulli', means: [1e-3, 2e-3, 0, 0.999, 0.9995] },
+      'kl-ucb',
+      { ties: 'first' },
+    ],
+    [
+      'in batches, with restarts',
+      changing(19),
+      { type: 'monitored', window: 20, threshold: 5, base: { type: 'kl-ucb', updateEvery: 7 } },
+    ],
+    [
+      'over a long run',
+      { type: 'bernoulli', means: [0.5, 0.5, 0.499, 0.3] },
+      'kl-ucb',
+      { horizon: 200_000, trials: 16 },
+    ],
+    ['at the ends of its levels', changing(5), { type: 'kl-ucb', level: 1e-3 }],
+    ['at the ends of its levels', changing(5), { type: 'kl-ucb', level: 1e3 }],
+  ])('%s', async (_, environment, policy, ...[rest]) => {
     const policies = [policy, { type: 'in-full', base: policy }];
     const experiment = { environment, policies, horizon: 3000, trials: 96, curves: ['pulls'], ...rest };
     const [lazy, full] = curvesOf(await simulateWith([scoredInFull], experiment));
@@ -174,7 +172,7 @@ describe('the race for the highest Beta draw', () => {
     shapes.forEach((_, i) => expectShare(final(result, `pulls-${i + 1}`).mean * trials, trials, winChance(shapes, i)));
   });
 
-  test.each(someOf(1, ['thompson', 'sliding-window-thompson', 'discounted-thompson']))(
+  testFirst(1).each(['thompson', 'sliding-window-thompson', 'discounted-thompson'])(
     'gives %s the regret of drawing for every arm',
     async (type) => {
       const environment = { type: 'modulated-bernoulli', arms: 20, prior: means, q: 0.001 };

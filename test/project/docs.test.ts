@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { CLI, start, temporaryFolders } from '../support/cli.ts';
 import { commandsOf, filesOf, PAGES } from '../support/manual.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 const PAGE_MS = 900_000;
@@ -17,7 +17,7 @@ const anchorsOf = (page: string): string[] =>
       .replaceAll(' ', '-'),
   );
 
-describeSlow('the manual', () => {
+describeFull('the manual', () => {
   test('has commands to run', () => expect(commandsOf('README.md')).not.toEqual([]));
 
   test.each(PAGES.filter((page) => commandsOf(page).length > 0))(

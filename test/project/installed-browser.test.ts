@@ -8,7 +8,7 @@ import { simulate } from '../../src/index.ts';
 import { bitsOf, NEEDS_CHROMIUM, resultOn, useChromium } from '../support/browser.ts';
 import { type Bundler, serveBundled } from '../support/bundled.ts';
 import { start, temporaryFolders } from '../support/cli.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 const INSTALL_MS = 900_000;
@@ -44,7 +44,7 @@ async function gitUrl(): Promise<string[]> {
   return [`git+${pathToFileURL(folder).href}`];
 }
 
-describeSlow(
+describeFull(
   'the package in a browser',
   () => {
     const { open } = useChromium();

@@ -1,11 +1,12 @@
 import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
-import type { Result } from '../../src/index.ts';
+import type { Diagnosis, Result } from '../../src/index.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { cliJson, type Launch, start, temporaryFolders } from '../support/cli.ts';
 import { final } from '../support/experiments.ts';
 import { filesOf } from '../support/manual.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 
@@ -18,7 +19,7 @@ export default definePolicy({
 });
 `;
 
-describeSlow('the package, installed from its tarball in an empty folder', () => {
+describeFull('the package, installed from its tarball in an empty folder', () => {
   const cwd = newFolder();
   const installed = join(cwd, 'node_modules/driftarm');
   const driftarm = join(cwd, 'node_modules/.bin/driftarm');
@@ -47,6 +48,7 @@ describeSlow('the package, installed from its tarball in an empty folder', () =>
         .filter((name) => name !== 'node_modules')
         .sort(),
     ).toEqual([
+      'CHANGELOG.md',
       'LICENSE',
       'README.md',
       'dist',
@@ -64,6 +66,17 @@ describeSlow('the package, installed from its tarball in an empty folder', () =>
     expect(result.policies).toEqual((await cliJson<Result>(['run', 'examples/changing-arms.yaml'])).policies);
     expect(readdirSync(join(cwd, 'out/figures'))).toContain('dynamic-regret.png');
   });
+
+  test('doctor --full finds the whole catalogue the same on native and on wasm', async () => {
+    const { catalogue } = JSON.parse(
+      await succeed(driftarm, ['doctor', '--full', '--json'], { env: { DRIFTARM_CACHE: process.env.DRIFTARM_CACHE } }),
+    ) as Diagnosis;
+    expect(catalogue).toEqual({
+      backend: 'native',
+      cases: catalogueCases({ horizon: 45, trials: 35 }).length,
+      different: [],
+    });
+  }, 900_000);
 
   test("type-checks and runs the manual's program, and its types catch a mistake", async () => {
     const mistake = `import { simulate } from 'driftarm';

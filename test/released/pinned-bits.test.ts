@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { adviceFor, ARITHMETIC, arithmeticBits, pinnedCases, readPins } from '../../scripts/pinned-bits.ts';
 import { latestRevision } from '../../src/experiment/revisions.ts';
-import { wantsSlow } from '../support/toolchains.ts';
+import { isFull, testWhere } from '../support/tiers.ts';
 
 const pins = readPins();
 const hasSameArithmetic = (await arithmeticBits()) === pins.bits[ARITHMETIC];
-const cases = pinnedCases().filter(({ name }) => wantsSlow || !name.endsWith('arms'));
+const cases = pinnedCases();
 
 test('the arithmetic gives its pinned bits', () =>
   expect(hasSameArithmetic ? [] : [adviceFor(ARITHMETIC)]).toEqual([]));
@@ -13,16 +13,19 @@ test('the arithmetic gives its pinned bits', () =>
 test('the pins are of the latest revision; if not, run: npm run pin', () =>
   expect(pins.revision).toBe(latestRevision()));
 
-test.each(cases)('$name gives its pinned bits', async ({ name, measure }) => {
-  const changed = Object.entries(await measure()).flatMap(([entry, bits]) =>
-    bits === pins.bits[entry] ? [] : [entry],
-  );
-  // A change to the arithmetic changes the models, and a change to a model changes what measures it.
-  const causes = !hasSameArithmetic ? [ARITHMETIC] : changed.includes(name) ? [name] : changed;
-  const advice = (entry: string): string =>
-    entry in pins.bits ? adviceFor(entry) : `${entry} is new. Run: npm run pin`;
-  expect(changed.length > 0 ? causes.map(advice) : []).toEqual([]);
-});
+testWhere((i) => isFull || !cases[i].name.endsWith('arms')).each(cases)(
+  '$name gives its pinned bits',
+  async ({ name, measure }) => {
+    const changed = Object.entries(await measure()).flatMap(([entry, bits]) =>
+      bits === pins.bits[entry] ? [] : [entry],
+    );
+    // A change to the arithmetic changes the models, and a change to a model changes what measures it.
+    const causes = !hasSameArithmetic ? [ARITHMETIC] : changed.includes(name) ? [name] : changed;
+    const advice = (entry: string): string =>
+      entry in pins.bits ? adviceFor(entry) : `${entry} is new. Run: npm run pin`;
+    expect(changed.length > 0 ? causes.map(advice) : []).toEqual([]);
+  },
+);
 
 test("every entry keeps the id that users' stores know it by", () => {
   expect(Object.fromEntries(pinnedCases().map(({ name, id }) => [name, id()]))).toEqual(pins.ids);

@@ -6,7 +6,8 @@ import { type Browser, chromium } from 'playwright-core';
 import { cliJson, temporaryFolders } from '../support/cli.ts';
 import { writeHostile } from '../support/hostile.ts';
 import { textOf } from '../support/sweeps.ts';
-import { describeSlow, findOnPath } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
+import { findOnPath } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
 const executablePath = findOnPath('chromium');
@@ -38,7 +39,7 @@ function misplacedTexts(): string[] {
   });
 }
 
-describeSlow(
+describeFull(
   'a report in Chromium',
   () => {
     let browser: Browser;

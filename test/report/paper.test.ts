@@ -6,7 +6,8 @@ import { replay, report, sweep } from '../../src/index.ts';
 import { replayRows } from '../../src/report/csv.ts';
 import { significantByHolm } from '../../src/statistics/holm.ts';
 import { CLI, cliJson, start, temporaryFolders } from '../support/cli.ts';
-import { describeSlow, findOnPath } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
+import { findOnPath } from '../support/toolchains.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const newFolder = temporaryFolders();
@@ -102,7 +103,7 @@ test("a trace has each arm's score, and none where a policy computed none", asyn
 
 const PYTHON = '/usr/bin/python3';
 
-describeSlow(
+describeFull(
   'the examples',
   () => {
     test('take a study to a paper in which every font is embedded', async () => {

@@ -5,7 +5,7 @@ import { describe, expect, test } from '@jest/globals';
 import type { Result } from '../../src/index.ts';
 import { cli, cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { final } from '../support/experiments.ts';
-import { describeSlow, someOf } from '../support/toolchains.ts';
+import { describeFull, testFirst } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 const RUN = 'run --env bernoulli:means=[0.25,0.75] --policy fixed --horizon 10 --trials 20'.split(' ');
@@ -42,7 +42,7 @@ describe('the kernel cache', () => {
   });
 });
 
-describeSlow('a kernel cache that', () => {
+describeFull('a kernel cache that', () => {
   test('has a file where a folder should be gives an error that says to clear it', async () => {
     const env = { DRIFTARM_CACHE: newFolder() };
     await rightResult(env);
@@ -112,13 +112,11 @@ describe('a compiler', () => {
   /** What gcc 8 does: it has threads and the preprocessor, but lacks one builtin. */
   const TOO_OLD = ['__builtin_convertvector', 'echo "no such builtin" >&2; exit 1'] as const;
 
-  test.each(
-    someOf(1, [
-      ['fails', 'echo "internal compiler error" >&2; exit 1', /internal compiler error/],
-      ['is killed', 'kill -9 $$', /Command failed/],
-      ['writes nothing', 'exit 0', /reported success, but wrote no file/],
-    ] as const),
-  )(
+  testFirst(1).each([
+    ['fails', 'echo "internal compiler error" >&2; exit 1', /internal compiler error/],
+    ['is killed', 'kill -9 $$', /Command failed/],
+    ['writes nothing', 'exit 0', /reported success, but wrote no file/],
+  ] as const)(
     'that %s on a kernel gives an error with the cause and the way out, and spoils nothing',
     async (_, instead, cause) => {
       // Only a kernel that takes a logarithm has this, so the compiler passes its trial.
@@ -139,13 +137,11 @@ describe('a compiler', () => {
     expect([backend.name, notices]).toEqual(['native', []]);
   });
 
-  test.each(
-    someOf(1, [
-      ['is too old', ...TOO_OLD, /no such builtin/],
-      ['compiles nothing at all', 'include', 'echo "no headers" >&2; exit 1', /no headers/],
-      ['miscompiles', 'sqrt_f', 'source=$(printf %s "$source" | sed "s/= sqrt_f/= /")', /known-answer check/],
-    ] as const),
-  )('that %s makes auto take wasm and say why, as doctor foretells', async (_, text, instead, cause) => {
+  testFirst(1).each([
+    ['is too old', ...TOO_OLD, /no such builtin/],
+    ['compiles nothing at all', 'include', 'echo "no headers" >&2; exit 1', /no headers/],
+    ['miscompiles', 'sqrt_f', 'source=$(printf %s "$source" | sed "s/= sqrt_f/= /")', /known-answer check/],
+  ] as const)('that %s makes auto take wasm and say why, as doctor foretells', async (_, text, instead, cause) => {
     const env = compilerThat(text, instead);
     const { backend, notices } = await rightResult(env, RUN);
     expect([backend.name, notices]).toEqual(['wasm', [expect.stringMatching(cause)]]);
@@ -153,7 +149,7 @@ describe('a compiler', () => {
   });
 });
 
-describeSlow('1000 calls of simulate', () => {
+describeFull('1000 calls of simulate', () => {
   test.each(['native', 'wasm', 'tfjs'])('leak nothing on %s', async (backend) => {
     // With the just-in-time compilers on, their code would grow by as much as a small leak.
     const args = [

@@ -1,40 +1,33 @@
-import { beforeAll, expect, test } from '@jest/globals';
-import fc from 'fast-check';
-import { catalogueCases } from '../../scripts/catalogue-cases.ts';
+import { beforeAll, expect } from '@jest/globals';
+import seedrandom from 'seedrandom';
 import { simulate } from '../../src/index.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { temporaryFolders } from '../support/cli.ts';
-import { runProgram } from '../support/programs.ts';
-import { programChoices, programFrom } from '../support/random-programs.ts';
-import { type StandIn, standIn } from '../support/stand-in.ts';
-import { describeWithNvrtc, oneIn } from '../support/toolchains.ts';
+import { PTX_ONLY, type StandIn, standIn } from '../support/stand-in.ts';
+import { isSlow, testWhere } from '../support/tiers.ts';
+import { describeWithNvrtc } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
 
-describeWithNvrtc('cuda, through the stand-in driver, gives the bits of native', () => {
+/** Each device gets some blocks, and the last is mostly padding. 70 trials take the kernel for few, and 262 the usual one. */
+const CASES = [70, 262].flatMap((trials) => catalogueCases({ horizon: 45, trials }));
+const SAMPLED_SHARE = 1 / 8;
+
+// CI gives the commit as the seed, so that its runs cover the catalogue between them. The rounds are always in.
+const seed = process.env.DRIFTARM_SAMPLE_SEED ?? 'none';
+const isWanted = (i: number): boolean =>
+  isSlow || CASES[i].name.startsWith('rounds') || seedrandom(`${seed} ${i}`)() < SAMPLED_SHARE;
+
+describeWithNvrtc(`cuda, through the stand-in driver, gives the bits of wasm (DRIFTARM_SAMPLE_SEED=${seed})`, () => {
   let driver: StandIn;
   beforeAll(async () => {
-    driver = await standIn(newFolder(), { devices: 2, multiprocessors: 1 });
+    driver = await standIn(newFolder(), { ...PTX_ONLY, devices: 2, multiprocessors: 1 });
   });
 
-  // Each device gets some blocks, and the last is mostly padding. 70 trials take the kernel for few, and 262 the usual one.
-  test.each(oneIn(25, catalogueCases({ horizon: 45, trials: 262 })))('$name', async ({ name, ...given }) => {
-    const experiment = { ...given.experiment, ...(name.endsWith('arms') && { trials: 70 }) };
+  testWhere(isWanted).each(CASES)('$name, $experiment.trials trials', async ({ experiment }) => {
     const before = [0, 1].map((device) => driver.get(`launches${device}`));
-    const [cuda, native] = await driver.use(() =>
-      Promise.all([simulate(experiment, { backend: 'cuda' }), simulate(experiment, { backend: 'native' })]),
-    );
-    expect(cuda.policies).toEqual(native.policies);
+    const cuda = await driver.use(() => simulate(experiment, { backend: 'cuda' }));
+    expect(cuda.policies).toEqual((await simulate(experiment, { backend: 'wasm' })).policies);
     before.forEach((launches, device) => expect(driver.get(`launches${device}`)).toBeGreaterThan(launches));
   });
-
-  test('random programs', () =>
-    fc.assert(
-      fc.asyncProperty(programChoices, async (choices) => {
-        const program = programFrom(choices);
-        expect(await driver.use(() => runProgram('cuda', program, 19, { areFew: choices[0] % 2 === 0 }))).toEqual(
-          await runProgram('native', program, 19),
-        );
-      }),
-      { seed: 1, numRuns: 8, endOnFailure: true },
-    ));
 });

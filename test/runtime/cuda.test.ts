@@ -11,7 +11,8 @@ import { EXACT_OPTIONS, loadNvrtc } from '../../src/runtime/cuda/nvrtc.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { withEnvironment } from '../support/experiments.ts';
 import { type StandIn, standIn } from '../support/stand-in.ts';
-import { describeWithNvrtc, someOf, toolchain } from '../support/toolchains.ts';
+import { testFirst } from '../support/tiers.ts';
+import { describeWithNvrtc, toolchain } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
 const nvrtcPath = (major: number): string => toolchain(`nvrtc-${major}/lib/libnvrtc.so.${major}`);
@@ -85,13 +86,11 @@ describeWithNvrtc('the cuda backend', () => {
     expect(cramped.get('onChipLaunches')).toBe(0);
   });
 
-  test.each(
-    someOf(1, [
-      ['ucb', 'first', 150, 33],
-      ['kl-ucb', 'random', 70, 40],
-      ['thompson', 'random', 35, 100],
-    ] as const),
-  )(
+  testFirst(1).each([
+    ['ucb', 'first', 150, 33],
+    ['kl-ucb', 'random', 70, 40],
+    ['thompson', 'random', 35, 100],
+  ] as const)(
     'few trials of %s with %s ties spread over several threads, with the same bits',
     async (policy, ties, arms, trials) => {
       const driver = await standIn(newFolder(), { multiprocessors: 8 });
@@ -234,7 +233,7 @@ describeWithNvrtc('the stand-in driver', () => {
 });
 
 describeWithNvrtc('the workloads', () => {
-  test.each(someOf(1, [13, 12]).flatMap((major) => WORKLOADS.map(({ name }) => [name, major] as const)))(
+  test.each([13, 12].flatMap((major) => WORKLOADS.map(({ name }) => [name, major] as const)))(
     '%s compiles with NVRTC %d for every architecture, with nothing in local memory',
     async (name, major) => {
       const compiled = await Promise.all(

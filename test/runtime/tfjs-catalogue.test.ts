@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
-import { catalogueCases } from '../../scripts/catalogue-cases.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { classify, simulate } from '../../src/index.ts';
 import { final } from '../support/experiments.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeSlow } from '../support/toolchains.ts';
+import { describeFull } from '../support/tiers.ts';
 
-describeSlow('tfjs agrees with native on every catalogue entry', () => {
+describeFull('tfjs agrees with native on every catalogue entry', () => {
   test.each(catalogueCases({ horizon: 45, trials: 70 }, { manyArms: false }))('$name', async ({ experiment }) => {
     const [native, tfjs] = await Promise.all([
       simulate(experiment, { backend: 'native' }),

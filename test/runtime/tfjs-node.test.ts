@@ -7,7 +7,8 @@ import { cli, cliJson, start } from '../support/cli.ts';
 import { final } from '../support/experiments.ts';
 import { expressions, runProgram } from '../support/programs.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeIf, someOf, toolchain } from '../support/toolchains.ts';
+import { testFirst } from '../support/tiers.ts';
+import { describeIf, toolchain } from '../support/toolchains.ts';
 
 const env = { DRIFTARM_TFJS_PROJECT: toolchain('tfjs-node-gpu') };
 const built = existsSync(
@@ -22,7 +23,7 @@ test('a package that does not load leaves tfjs on WebAssembly, with a notice', a
 });
 
 describeIf(built, 'scripts/toolchains.sh tensorflow', 'tfjs on the real tfjs-node-gpu package', () => {
-  test.each(someOf(1, WORKLOADS))('$name agrees with native', async ({ name }) => {
+  testFirst(1).each(WORKLOADS)('$name agrees with native', async ({ name }) => {
     const run = (...flags: string[]) =>
       cliJson<Result>(['run', scriptFile(`workloads/${name}.yaml`), ...flags], { env });
     const [tfjs, native] = [

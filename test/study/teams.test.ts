@@ -44,7 +44,9 @@ test('merged random programs give the values of each alone', () =>
   fc.assert(
     fc.asyncProperty(programChoices, async (choices) => {
       // The two differ only in late choices, so they have state in common.
-      const programs = [choices, choices.map((choice, i) => (i < 150 ? choice : choice + 1))].map((own) => programFrom(own));
+      const programs = [choices, choices.map((choice, i) => (i < 150 ? choice : choice + 1))].map((own) =>
+        programFrom(own),
+      );
       fc.pre(programs.every(({ scans }) => scans.length === 1));
       const { program, columns } = mergePrograms(programs);
       const together = await runProgram('wasm', program, 9);

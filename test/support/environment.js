@@ -7,6 +7,13 @@ const HOT_GLOBALS = 'Math, Array, Object, Number, Map, Set, Float32Array, Float6
 const ON_AUTO =
   /test.(runtime|project|cli|experiment.(simulate|classify)|bandit.float32|papers.(benchmark|reproduce)|\w+.[\w-]+-results)/;
 
+/** The files that take longest. The quick tier skips all their tests. */
+const LONG = [
+  /bandit.float32|cli.(cli|files)|compiler.random-programs|environments.replay|node.store|papers.liu|report.report/,
+  /experiment.(classify|combinations|extremes|pairing)|policies.(cortes-twins|linear|shortcuts)|project.workloads/,
+  /released.(stores-.*|surface)|runtime.(cuda.*|reproducibility|straight|tfjs-node|wasm)|study.teams/,
+].map(({ source }) => new RegExp(`test.(${source})\\.test\\.ts$`));
+
 /** In jest's sandbox every read of a global is a slow call. Lexical bindings of the same values are not. */
 export default class extends TestEnvironment {
   /**
@@ -17,7 +24,14 @@ export default class extends TestEnvironment {
     super(config, context);
     // Most runs are small, and wasm has the bits of native with no wait for a compiler.
     this.global.process.env.DRIFTARM_BACKEND = ON_AUTO.test(context.testPath) ? 'auto' : 'wasm';
+    this.isSkipped =
+      this.global.process.env.DRIFTARM_TESTS === 'quick' && LONG.some((file) => file.test(context.testPath));
   }
+
+  /** @type {NonNullable<import('@jest/environment').JestEnvironment['handleTestEvent']>} */
+  handleTestEvent = (event, state) => {
+    if (event.name === 'run_start' && this.isSkipped) state.rootDescribeBlock.mode = 'skip';
+  };
 
   /** @override */
   async setup() {

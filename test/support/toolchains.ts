@@ -23,18 +23,3 @@ export const findOnPath = (program: string): string | undefined =>
     .split(delimiter)
     .map((folder) => join(folder, program))
     .find(existsSync);
-
-export const wantsSlow = Boolean(process.env.DRIFTARM_SLOW_TESTS);
-
-/** A suite that takes minutes. It runs with DRIFTARM_SLOW_TESTS set. */
-export function describeSlow(name: string, suite: () => void, needs = { present: true, remedy: '' }): void {
-  if (wantsSlow) describeIf(needs.present, needs.remedy, name, suite);
-  else describe.skip(name, suite);
-}
-
-/** The first few cases, or all of them where the slow suites run. Each case costs a compile. */
-export const someOf = <T>(count: number, cases: readonly T[]): T[] => cases.slice(0, wantsSlow ? undefined : count);
-
-/** Every so many of the cases, or all of them where the slow suites run. */
-export const oneIn = <T>(stride: number, cases: readonly T[]): T[] =>
-  cases.filter((_, i) => wantsSlow || i % stride === stride - 1);
