@@ -9,7 +9,9 @@ import { isReplay } from '../../src/report/ranking.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { curvesOf, final, suitedTo } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
+import { adSwitchTwin, banditOverBanditTwin, ucbScores } from '../support/prior-free-twins.ts';
 import { describeFull, testFirst } from '../support/tiers.ts';
+import { expectTwin, type Twin } from '../support/twins.ts';
 
 const coins = (...means: number[]): Spec => ({ type: 'bernoulli', means });
 const ramp = (arms: number): Spec => ({ type: 'bernoulli', arms, means: 'ramp' });
@@ -41,12 +43,23 @@ describe.each(POLICIES)('$type', (policy) => {
   });
 });
 
+const [ZEROS_AND_ONE, ROUNDS] = [[0, 0, 0, 1], 2000];
+
+/** As published, these explore for most of 2,000 rounds even here. So no bound holds, and each pull is checked instead. */
+const SLOW_LEARNERS: Record<string, () => Twin> = {
+  'bandit-over-bandit': () =>
+    banditOverBanditTwin({ horizon: ROUNDS, block: 89, sigma: 0.5 }, (samples) =>
+      ucbScores(samples, 4, 0.5 ** 2 * 2 * Math.log(2 * 4 * ROUNDS ** 2)),
+    ),
+  adswitch: () => adSwitchTwin(4, ROUNDS, { eviction: 1, every: 50, grid: 20, order: 'fewest' }).twin,
+};
+
 testFirst(1).each(POLICIES)(
   '$type, among means of exactly 0 and 1, is paid for every best pull and no other',
   async (policy) => {
-    const horizon = 2000;
+    const horizon = ROUNDS;
     const result = await simulate({
-      environment: suitedTo(policy, coins(0, 0, 0, 1)),
+      environment: suitedTo(policy, coins(...ZEROS_AND_ONE)),
       policies: [policy],
       horizon,
       trials: 64,
@@ -57,7 +70,9 @@ testFirst(1).each(POLICIES)(
     for (const name of ['reward', 'expected-reward', 'best-arm-pulls']) expect(curves[name]).toEqual(curves['pulls-4']);
     const { mean } = final(result, 'dynamic-regret');
     expect(mean).toBe(horizon - final(result, 'reward').mean);
-    if (!['fixed', 'uniform'].includes(policy.type)) expect(mean).toBeLessThan(horizon / 2);
+    const twin = SLOW_LEARNERS[policy.type]?.();
+    if (twin) await expectTwin(policy, twin, Array<number[]>(horizon).fill(ZEROS_AND_ONE));
+    else if (!['fixed', 'uniform'].includes(policy.type)) expect(mean).toBeLessThan(horizon / 2);
   },
 );
 
