@@ -16,7 +16,7 @@ export {
 } from './params/schemas.ts';
 export { ParamError, under } from './params/validate.ts';
 
-export type { BanditFacts } from './inference/bandit.ts';
+export type { BanditFacts } from './bandit/facts.ts';
 export { type PerArm, armsAxis, everyArm, zipArms } from './inference/per-arm.ts';
 export { sampleBeta, sampleGamma } from './inference/samplers.ts';
 
@@ -29,17 +29,33 @@ export {
 } from './bandit/environment.ts';
 export { bernoulliRewards, bernoulliUnlessNoisy, gaussianRewards } from './environments/rewards.ts';
 
-export { act } from './bandit/act.ts';
+export { act } from './bandit/complete.ts';
+export { forcing } from './bandit/forced-pull.ts';
 export { type Evidence, type Memory, type Weighting, asWeighting } from './bandit/memory.ts';
-export { type Policy, type PolicyDefinition, type PolicySetting, asPolicy, definePolicy } from './bandit/policy.ts';
-export type { Action, Decision, Feedback, Observation } from './bandit/round.ts';
-export { cyclicPull, forcing, randomPull } from './policies/parts/exploration.ts';
+export {
+  type CompletePolicy,
+  type Policy,
+  type PolicyDefinition,
+  type PolicySetting,
+  asPolicy,
+  definePolicy,
+} from './bandit/policy.ts';
+export type { Action, Decision, Feedback, Observation, Pulls } from './bandit/round.ts';
+export { type Changes, wrap } from './bandit/wrap.ts';
+export { cyclicPull, randomPull } from './policies/parts/exploration.ts';
 export { type Index, indexPolicy, upperConfidenceBound } from './policies/parts/index-policy.ts';
 export { klUpperBound } from './policies/parts/kl-index.ts';
 export { type ConcaveIndex, lazyIndexPolicy } from './policies/parts/lazy-index.ts';
 export { allSamples, discounted, rewardSums, slidingWindow } from './policies/parts/memory.ts';
 export { betaDraw, normalDraw } from './policies/parts/posterior-index.ts';
-export { type RestartRule, baseField, baseOf, everyPeriod, restarting, scopeField } from './policies/parts/restart.ts';
+export {
+  type RestartRule,
+  baseField,
+  baseOf,
+  everyPeriod,
+  restarting,
+  scopeField,
+} from './policies/wrappers/restart.ts';
 export { Tuning, assumingUnitRewards, changesField, discountFields, windowFields } from './policies/parts/tuning.ts';
 
 export { type Metric, type MetricDefinition, type Step, asMetric, defineMetric } from './bandit/metric.ts';

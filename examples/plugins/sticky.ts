@@ -1,4 +1,4 @@
-import { act, asPolicy, definePolicy, intZeros, param, roundCount, specField, where, z } from 'driftarm';
+import { definePolicy, intZeros, param, roundCount, specField, where, wrap, z } from 'driftarm';
 
 export const sticky = definePolicy({
   type: 'sticky',
@@ -6,14 +6,14 @@ export const sticky = definePolicy({
   params: z.object({ base: specField, rounds: roundCount.default(5) }),
   create(params, setting) {
     const base = setting.policy(params.base);
-    return asPolicy({
+    return wrap(base, {
       init: (random) => ({ base: base.init(random), held: intZeros() }),
       act(state, decision) {
-        const action = act(base, state.base, decision);
+        const action = base.act(state.base, decision);
         const isFree = decision.round.mod(param(params.rounds, 'int32')).equal(0);
         return { ...action, arm: where(isFree, action.arm, state.held) };
       },
-      learn: (state, feedback) => ({ base: base.learn?.(state.base, feedback) ?? state.base, held: feedback.arm }),
+      acted: (state, pulls) => ({ base: base.acted(state.base, pulls), held: pulls.arm }),
     });
   },
 });

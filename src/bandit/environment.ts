@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from './facts.ts';
 import type { Definition } from '../params/definition.ts';
 import type { Random, State, Tensor } from '../tensor/index.ts';
 import type { Observation } from './round.ts';
@@ -45,7 +45,7 @@ export interface Environment<S extends State = State> extends BanditFacts {
   means(state: NoInfer<S>, round: Tensor): Tensor;
   /** What the policy is shown before it pulls. */
   observe?(state: NoInfer<S>, round: Tensor, random: Random): Observation;
-  /** Where the means move with what is shown: whether each arm itself changes between two states. */
+  /** Where the means move with what is shown: whether each arm itself changes between two states, in each segment or in any. */
   changed?(state: NoInfer<S>, next: NoInfer<S>, round: Tensor): Tensor;
   /** Under `replay`: the round's event. */
   logged?(state: NoInfer<S>, round: Tensor, random: Random): LoggedEvent;

@@ -1,7 +1,7 @@
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from './facts.ts';
 import { type Axis, type Random, type RunningSum, type State, Tensor } from '../tensor/index.ts';
 import type { LoggedEvent } from './environment.ts';
-import type { Policy } from './policy.ts';
+import type { CompletePolicy } from './policy.ts';
 import type { Feedback, PolicyEvents, RoundFeedback } from './round.ts';
 
 /** The start of a trial, as a benchmark sees it. */
@@ -29,6 +29,8 @@ export interface Step extends Pick<RoundFeedback, 'round' | 'observation' | 'arm
   readonly scores?: Tensor;
   /** Whether each arm's mean in the next round differs from this round's. */
   readonly changes: Tensor;
+  /** Where each segment has its own copy of a restart rule: `events.restarted` and `changes`, segment by segment. */
+  readonly bySegment?: { readonly restarted: Tensor; readonly changes: Tensor };
   /** Where a log is replayed: the round's event. */
   readonly logged?: LoggedEvent;
 }
@@ -54,7 +56,7 @@ export interface MetricSetting {
   readonly horizon: number;
   readonly environment: BanditFacts;
   /** The policy that is watched. */
-  readonly policy: Policy;
+  readonly policy: CompletePolicy;
 }
 
 /** A metric's name and maker. */

@@ -18,21 +18,24 @@ import { overPlays } from './rewards.ts';
 import { FAULTS, type Rollout, traceRounds } from './rollout.ts';
 
 /** The first curve, which results do not show: what rounding to float32 took from `expected-reward`. */
-const REMAINDER = 'expected-reward remainder';
+export const REMAINDER = 'expected-reward remainder';
 
 const rewardTotal = (environment: Environment): Metric<RunningSum> => ({
   init: () => runningSum([], { compensated: environment.rewards !== 'binary' || environment.plays !== undefined }),
   update: (sum, { reward }) => accumulate(sum, overPlays(environment, reward)),
 });
 
-/** Counts the pulls that fewer than `plays` of the available arms would have beaten, as a share of a round. */
+/**
+ * Counts the pulls that fewer than `plays` of the available arms would have beaten, as a share of a round. A play for
+ * which no arm is left has no regret, and counts too.
+ */
 const bestPulls = ({ arms, plays }: Environment): Metric<RunningSum> => ({
   init: () => runningSum([], { compensated: plays !== undefined }),
-  update(count, { means, arm, isPulled, observation }) {
+  update(count, { means, arm, isPulled, observation, logged }) {
     const offered = observation?.available ? where(observation.available, means, -Infinity) : means;
     const own = offered.at(arm);
     const isBest = plays ? offered.greater(own).sum(arms).less(plays.size) : own.greaterEqual(offered.max());
-    const counts = isPulled ? isBest.and(isPulled) : isBest;
+    const counts = !isPulled ? isBest : logged ? isBest.and(isPulled) : isBest.or(isPulled.not());
     return plays
       ? accumulate(count, counts.sum().div(plays.size))
       : { value: where(counts, count.value.add(1), count.value) };
@@ -83,16 +86,19 @@ function latestDecision({ arms }: Environment): Metric {
   });
 }
 
-/** Measures the rewards and every metric's curves. Those with one value a trial come first. */
+/** Measures the rewards and every metric's curves. Those with one value a trial come first. `roles` says whose each is. */
 export function measuringProgram(
   rollout: Rollout,
   metrics: Readonly<Record<string, Metric>>,
   checkpoints: readonly number[],
-): Program {
+): { program: Program; roles: Record<string, string> } {
   const builder = new ProgramBuilder();
   const usual = { reward: rewardTotal(rollout.environment), bestPulls: bestPulls(rollout.environment) };
   const state = traceRounds(rollout, builder, { ...metrics, ...usual });
   const states: Readonly<Record<string, State>> = state.metrics;
+  const measured = Object.entries(metrics).flatMap(([role, metric]) =>
+    Object.entries(metric.curves?.(states[role], state) ?? {}).map(([name, value]) => ({ role, name, value })),
+  );
   const curves: [string, Tensor][] = [
     // Only its last value is read, and a 0 costs nothing to add up.
     [REMAINDER, where(state.round.equal(param(rollout.horizon, 'int32')), state.expected.lost ?? 0, 0)],
@@ -100,7 +106,7 @@ export function measuringProgram(
     ['reward', where(state.hasBadChoice, NaN, state.metrics.reward.value)],
     ['expected-reward', state.expected.value],
     ['best-arm-pulls', state.metrics.bestPulls.value],
-    ...Object.entries(metrics).flatMap(([role, metric]) => Object.entries(metric.curves?.(states[role], state) ?? {})),
+    ...measured.map(({ name, value }): [string, Tensor] => [name, value]),
   ];
   const stray = curves.find(([, value]) => !(value instanceof Tensor));
   if (stray) throw new ModelError(`the curve ${stray[0]} must be a tensor`);
@@ -111,7 +117,8 @@ export function measuringProgram(
   );
   if (twice !== undefined) throw new ModelError(`a curve cannot be named ${twice}, as another is`);
   curves.sort(([, a], [, b]) => Math.sign(a.axes.length) - Math.sign(b.axes.length));
-  return builder.finish(curves, checkpoints);
+  const roles = Object.fromEntries(measured.map(({ name, role }) => [name, role]));
+  return { program: builder.finish(curves, checkpoints), roles };
 }
 
 /** The same trials, giving for each of `FAULTS` the first round that had it, or 0; and the policy's own reasons. */

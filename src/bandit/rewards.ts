@@ -1,4 +1,5 @@
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from './facts.ts';
+import { hasAxis } from '../tensor/axis.ts';
 import { type Axis, iota, loop, type Random, type State, Tensor, where, zeros } from '../tensor/index.ts';
 import { untyped } from '../tensor/tensor.ts';
 import { coerce, spread } from '../tensor/typing.ts';
@@ -12,11 +13,12 @@ export const meansOf = (environment: Environment, state: State, round: Tensor): 
   conform(environment.means(state, round), [environment.arms], 'the result of means()');
 
 /** Whether each arm changes between a round and the next. */
-export const changesIn = (environment: Environment, state: State, next: State, round: Tensor): Tensor =>
-  environment.changed?.(state, next, round).broadcast(environment.arms) ??
-  meansOf(environment, next, round.add(1))
-    .equal(meansOf(environment, state, round))
-    .not();
+export function changesIn(environment: Environment, state: State, next: State, round: Tensor): Tensor {
+  const { arms, segments } = environment;
+  const changed = environment.changed?.(state, next, round);
+  if (!changed) return meansOf(environment, next, round.add(1)).notEqual(meansOf(environment, state, round));
+  return (segments && hasAxis(changed.axes, segments) ? changed.any(segments) : changed).broadcast(arms);
+}
 
 /** A reward from every arm: one row of the table R of Liu et al. */
 export function everyReward(environment: Environment, state: State, round: Tensor, random: Random): Tensor {

@@ -1,55 +1,32 @@
 import { hasAxis } from '../tensor/axis.ts';
 import { anywhere } from '../tensor/control.ts';
-import {
-  accumulate,
-  constant,
-  iota,
-  ModelError,
-  type Random,
-  runningSum,
-  type State,
-  Tensor,
-  where,
-} from '../tensor/index.ts';
+import { accumulate, constant, type Random, runningSum, type State, Tensor, where } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
-import { untyped } from '../tensor/tensor.ts';
-import { coerce, requireWithin } from '../tensor/typing.ts';
-import { act, inRange, orAnyAvailable } from './act.ts';
 import type { Environment } from './environment.ts';
 import { isMatch } from './matching.ts';
 import type { Metric, Step } from './metric.ts';
-import type { Policy } from './policy.ts';
+import type { CompletePolicy } from './policy.ts';
 import { changesIn, conform, everyReward, meansOf, overPlays } from './rewards.ts';
-import type { Action, TieRule } from './round.ts';
+import type { TieRule } from './round.ts';
+import { choose, learn } from './step.ts';
 import { truthFor } from './truth.ts';
 
 /** One policy in one environment. */
 export interface Rollout {
   readonly label: string;
   readonly environment: Environment;
-  readonly policy: Policy;
+  readonly policy: CompletePolicy;
   readonly horizon: number;
   readonly ties: TieRule;
 }
 
 /** What can go wrong in a round: a choice made from a NaN, an arm that does not exist, or a number that is not finite; or what a policy reports. */
 export const FAULTS = ['score', 'arm', 'mean', 'reward', 'own'] as const;
+export type Fault = (typeof FAULTS)[number];
 
 /** By role, which names a metric's draws. */
 type Metrics = Readonly<Record<string, Metric>>;
 type StatesOf<M extends Metrics> = { [Role in keyof M]: ReturnType<M[Role]['init']> };
-
-/** The action's arm, as an int32 with the right axes. */
-function chosenArm({ plays }: Environment, { arm }: Action): Tensor {
-  const what = 'the result of choose()';
-  const node = coerce(untyped(arm, what), 'int32', what);
-  if (plays && !hasAxis(node.axes, plays))
-    throw new ModelError(
-      `it picks one arm, and plays is ${plays.size}. Several plays need a policy that scores the arms, or one with a form for them`,
-    );
-  requireWithin(node, plays ? [plays] : [], what);
-  return new Tensor(node);
-}
 
 /** One round: observe, act, draw the reward, move the environment on, and learn. */
 function playRound(
@@ -59,67 +36,59 @@ function playRound(
   random: (role: string) => Random,
   reasons: Set<string>,
 ) {
-  const pulls = environment.plays ? [environment.plays] : [];
+  const { arms, plays, segments } = environment;
+  const pulls = plays ? [plays] : [];
   const state = before.environment;
   const means = meansOf(environment, state, round);
   const observation = environment.observe?.(state, round, random('observation'));
-  const { arms, plays } = environment;
-  const available = observation?.available?.broadcast(arms);
-  const decision = {
-    round,
-    time: round,
-    tick: round,
-    random: random('policy'),
-    truth: truthFor(policy, means),
-    observation,
-    ties,
-    plays,
-  };
-  const action = act(policy, before.policy, decision);
-  const chosen = chosenArm(environment, action);
-  const wanted = inRange(arms, chosen);
-  const arm = available && !plays ? orAnyAvailable(wanted, available, random('policy')) : wanted;
+  const clocks = { round, time: round, tick: round };
+  const decision = { ...clocks, random: random('policy'), truth: truthFor(policy, means), observation, ties, plays };
+  const choice = choose(policy, before.policy, decision, environment);
+  const { arm } = choice;
   const logged = environment.logged?.(state, round, random('log'));
-  const isPulled = logged ? isMatch(arm, logged) : available?.at(arm);
-  const ifAvailable = (value: Tensor): Tensor => (isPulled ? where(isPulled, value, 0) : value);
-  const draws = environment.plays ? random('reward').child('plays', ...pulls) : random('reward');
+  const isPulled = logged ? isMatch(arm, logged) : observation?.available?.broadcast(arms).at(arm);
+  const ifPulled = (value: Tensor): Tensor => (isPulled ? where(isPulled, value, 0) : value);
+  const draws = plays ? random('reward').child('plays', plays) : random('reward');
   const drawn = environment.reward({ state, round, arm, mean: means.at(arm), random: draws });
-  const [mean, reward] = [means.at(arm), conform(drawn, pulls, 'the result of reward()')].map(ifAvailable);
+  const [mean, reward] = [means.at(arm), conform(drawn, pulls, 'the result of reward()')].map(ifPulled);
   const next = environment.advance?.(state, { round, arm, reward, isPulled, random: random('environment') }) ?? state;
 
-  const truth = truthFor(policy, means, () => changesIn(environment, state, next, round));
+  const changes = (): Tensor => changesIn(environment, state, next, round);
   let hasFailed = constant(false);
   const failIf = (condition: Tensor, reason: string): void => {
     hasFailed = hasFailed.or(anywhere(condition));
     reasons.add(reason);
   };
-  const feedback = { ...decision, arm, reward, isPulled, truth, memo: action.memo?.(arm), failIf };
-  const learnt = policy.learn?.(before.policy, feedback) ?? before.policy;
-  const isBroken = (value: Tensor): Tensor => value.abs().less(Infinity).not();
-  const faults = [
-    action.fromNaN ?? constant(false),
-    plays
-      ? anywhere(wanted.notEqual(chosen)).or(iota(arms).equal(arm).sum(plays).max().greater(1))
-      : wanted.notEqual(chosen),
-    isBroken(means.max().add(mean)),
-    isBroken(reward),
-    hasFailed,
-  ];
+  const truth = truthFor(policy, means, changes);
+  const learnt = learn(policy, before.policy, choice, { ...decision, reward, isPulled, truth, failIf });
+  const isBroken = (value: Tensor): Tensor => anywhere(value.abs().less(Infinity).not());
+  const faults: Record<Fault, Tensor> = {
+    score: choice.isFromNaN,
+    arm: choice.isInvalid,
+    mean: isBroken(means.max().add(mean)),
+    reward: isBroken(reward),
+    own: hasFailed,
+  };
+  const { restarted, ...events } = learnt.events();
+  const isBySegment = segments && restarted && hasAxis(restarted.axes, segments);
   const stepFor = (role: string): Step => ({
-    ...{ round, observation, means, arm, mean, reward, isPulled, feedback, logged },
+    ...{ round, observation, means, arm, mean, reward, isPulled, feedback: learnt.feedback, logged },
     random: random(role),
-    events: policy.events?.(learnt, round) ?? {},
+    events: { ...events, restarted: isBySegment ? restarted.any(segments) : restarted },
+    get bySegment() {
+      return isBySegment ? { restarted, changes: environment.changed?.(state, next, round) ?? changes() } : undefined;
+    },
     get scores() {
-      return action.scores?.();
+      return choice.action.scores?.();
     },
     get changes() {
-      return changesIn(environment, state, next, round);
+      return changes();
     },
     get rewards() {
       return everyReward(environment, state, round, random('rewards'));
     },
   });
-  return { environment: next, policy: learnt, mean, faults: faults.map(anywhere), stepFor };
+  return { environment: next, policy: learnt.state, mean, faults, stepFor };
 }
 
 /** Traces all the rounds under some metrics, and returns the state. What no curve reads is dropped later. */
@@ -152,8 +121,8 @@ export function traceRounds<M extends Metrics>(rollout: Rollout, builder: Progra
       ...next,
       metrics: eachMetric((metric, role) => metric.update(state.metrics[role], stepFor(role))),
       expected: accumulate(state.expected, overPlays(environment, mean)),
-      hasBadChoice: state.hasBadChoice.or(faults[0].or(faults[1]).or(faults[4])),
-      firstFault: state.firstFault.map((known, i) => where(faults[i].and(known.equal(0)), round.add(1), known)),
+      hasBadChoice: state.hasBadChoice.or(faults.score.or(faults.arm).or(faults.own)),
+      firstFault: state.firstFault.map((known, i) => where(faults[FAULTS[i]].and(known.equal(0)), round.add(1), known)),
     };
   });
   return { ...last, round, reasons: [...reasons] };

@@ -1,5 +1,5 @@
 // What passes between an environment and a policy in one round.
-import type { Axis, Random, State, Tensor } from '../tensor/index.ts';
+import { type Axis, type Random, type State, type Tensor, whereState } from '../tensor/index.ts';
 
 /** What a policy is told beyond its own pulls and rewards. It is shown wherever the policy is ranked. */
 export type Knowledge = 'true means' | 'change times' | 'number of changes' | 'variation budget' | 'model';
@@ -27,18 +27,21 @@ export interface Observation {
   readonly available?: Tensor;
 }
 
-/** What a policy has to decide by. */
+/** What a policy has to decide by. Its clocks are int32, and docs/architecture.md says which wrapper moves which. */
 export interface Decision {
-  /** The number of rounds completed, as int32. */
+  /**
+   * The decisions that the policy has made; in feedback, the rounds of feedback that it has had. Schedules, such as
+   * turns and forced pulls, go by it.
+   */
   readonly round: Tensor;
   /**
-   * The t of ln t, as int32: the rounds that the state has learnt from. It is `round`, except under `updateEvery` or a
-   * restart rule. Where arms restart one by one, it may have the arms' axis.
+   * The t of ln t: the rounds of feedback that the state has had since its last restart. Estimates go by it. Where arms
+   * restart one by one, it may have the arms' axis.
    */
   readonly time: Tensor;
-  /** Under a restart rule: `time` as it would be with no restart. */
+  /** Under a restart rule: the rounds of feedback that the state has had, counted as `round` is. Otherwise that is `time`. */
   readonly wholeTime?: Tensor;
-  /** The simulation's round, which no wrapper changes. Upkeep that is timed by it is done for many trials at once. */
+  /** The global round index, equal in all lanes. Schedule costly upkeep on it, so that the lanes branch together. */
   readonly tick?: Tensor;
   readonly random: Random;
   readonly truth: Truth;
@@ -47,6 +50,9 @@ export interface Decision {
   /** Where several arms are pulled in each round: an element for each pull. */
   readonly plays?: Axis;
 }
+
+/** The rounds of feedback that a state has had, whatever has been restarted. It is `round` unless feedback is late. */
+export const feedbackCount = ({ time, wholeTime }: Decision): Tensor => wholeTime ?? time;
 
 /** What a policy does in a round. */
 export interface Action {
@@ -58,6 +64,15 @@ export interface Action {
   readonly fromNaN?: Tensor;
   /** For a trace: each arm's score, if the choice went by scores. */
   readonly scores?: () => Tensor;
+}
+
+/** A round's pulls, as they were made. With `plays`, the arm, the memo and `isPulled` have that axis. */
+export interface Pulls extends Decision {
+  /** From 0. */
+  readonly arm: Tensor;
+  /** Where arms can be unavailable: whether each play was made. */
+  readonly isPulled?: Tensor;
+  readonly memo?: State;
 }
 
 /** What a policy learns from: its decision, and how one pull turned out. */
@@ -73,15 +88,19 @@ export interface Feedback extends Decision {
   readonly failIf?: (condition: Tensor, reason: string) => void;
 }
 
-/** All of a round's feedback. With `plays`, its arm, reward and memo have that axis. */
-export interface RoundFeedback extends Feedback {
-  /** Where arms can be unavailable: whether each play was made. */
-  readonly isPulled?: Tensor;
-}
+/** All of a round's feedback. With `plays`, its reward has that axis too. */
+export interface RoundFeedback extends Feedback, Pulls {}
+
+/** `fresh` once a round's last pull is learnt, and `state` before that. */
+export const atRoundEnd = <S extends State>({ play }: Feedback, fresh: S, state: S): S =>
+  play ? whereState(play.isLast, fresh, state) : fresh;
 
 export interface PolicyEvents {
   /** Under a delay: the rounds whose feedback has been learnt so far. */
   readonly learnt?: Tensor;
-  /** For each arm, whether a restart rule discarded its samples at the end of the round. */
+  /**
+   * For each arm, whether a restart rule discarded its samples at the end of the round. Between wrappers it also has the
+   * segments' axis, where each segment has a copy of the rule.
+   */
   readonly restarted?: Tensor;
 }

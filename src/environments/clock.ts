@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asEnvironment, type Environment, type Pull } from '../bandit/environment.ts';
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import { atArm } from '../inference/per-arm.ts';
 import { intZeros, iota, mapState, type Random, type State, type Tensor } from '../tensor/index.ts';
 import { zipStates } from '../tensor/state.ts';

@@ -2,7 +2,7 @@
 import isEqual from 'fast-deep-equal';
 import { z } from 'zod';
 import type { Environment, EnvironmentSetting } from '../bandit/environment.ts';
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import { zipArms } from '../inference/per-arm.ts';
 import { nonNegative, specField } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';

@@ -1,7 +1,7 @@
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { changesIn, meansOf } from '../bandit/rewards.ts';
 import { normalized } from '../inference/matrix.ts';
-import { axis, type Random, table } from '../tensor/index.ts';
+import { axis, iota, type Random, table } from '../tensor/index.ts';
 import { chosen, commonFacts, memberFields, membersOf } from './members.ts';
 import { withAnyPulls } from './pulls.ts';
 
@@ -54,7 +54,7 @@ export const segmented = defineEnvironment({
       }),
       changed: (now, next, round) =>
         members
-          .map((member, i) => changesIn(member, now.states[i], next.states[i], round))
+          .map((member, i) => changesIn(member, now.states[i], next.states[i], round).and(iota(segments).equal(i)))
           .reduce((any, one) => any.or(one)),
     });
   },

@@ -1,5 +1,5 @@
 import type { Policy } from '../bandit/policy.ts';
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import type { PolicyOutline } from './outline.ts';
 import { valuesOf } from './revisions.ts';
 

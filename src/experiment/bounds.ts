@@ -1,5 +1,5 @@
 import { type Benchmark, NotApplicable } from '../bandit/regret.ts';
-import { hasPlainRounds } from '../inference/bandit.ts';
+import { hasPlainRounds } from '../bandit/facts.ts';
 import { infinitePast } from '../regret/observed.ts';
 import type { Backend } from '../runtime/backend.ts';
 import type { Bound } from '../theory/bound.ts';
@@ -22,7 +22,7 @@ function infinitePastOf({ rollout: { environment, horizon } }: PlannedPolicy): B
   }
 }
 
-const isDelayed = ({ spec }: PlannedPolicy): boolean => (spec.updateEvery ?? 1) !== 1;
+const isBatched = ({ spec }: PlannedPolicy): boolean => (spec.updateEvery ?? 1) !== 1;
 
 /** The result with the papers' bounds added. */
 export async function withBounds(plan: Plan, result: Result, backend: Backend, signal?: AbortSignal): Promise<Result> {
@@ -40,9 +40,9 @@ export async function withBounds(plan: Plan, result: Result, backend: Backend, s
     const isPlain =
       [...recipe.entries].every((entry) => entry.kind !== 'policy' || isBuiltIn(entry)) &&
       spec.model === undefined &&
-      !isDelayed(planned);
+      !isBatched(planned);
     return [
-      ...(isDelayed(planned) ? [] : await discrepancyBounds(rollout, sampling)),
+      ...(await discrepancyBounds(rollout, sampling)),
       ...(await informationBounds(
         rollout,
         { information, benchmark, plainType: isPlain ? spec.type : undefined },

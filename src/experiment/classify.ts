@@ -11,7 +11,7 @@ import { spreadRounds } from '../theory/comparisons.ts';
 import { exactEquivalence, exactVerdict } from '../theory/exact.ts';
 import { monteCarloVerdicts, type Question } from '../theory/monte-carlo.ts';
 import { PROPERTIES, type Verdict } from '../theory/verdict.ts';
-import { buildEnvironment } from './build.ts';
+import { buildEnvironment } from './build-environment.ts';
 import { type Catalogue, checkSpec, type FullSpec, type Plugin, type Spec } from './catalogue.ts';
 import { type Files, Recipe } from './recipe.ts';
 import { experimentSchema } from './schema.ts';

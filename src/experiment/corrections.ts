@@ -1,7 +1,7 @@
 import { ROUNDING_SHOWS } from './comparison.ts';
 import { judgedCurves } from './outline.ts';
 import type { PolicyResult, Result } from './result.ts';
-import { changesTo, outdatedNotice, specsOf } from './revisions.ts';
+import { changesTo, outdatedNotice, runOf } from './revisions.ts';
 
 const COARSE_RANKING =
   'This result is from driftarm 0.1.0, which rounded each trial before pairing. With rewards this large, its ranking and "vs" may be wrong: go by the regrets, or merge or run it again.';
@@ -13,7 +13,7 @@ export function correctionsSince({ experiment, policies, revision, backend }: Re
   const isCoarse = (policy: PolicyResult): boolean =>
     final(policy, 'expected-reward') > ROUNDING_SHOWS * final(policy, judged);
   const corrections = policies.flatMap(({ label, resolved }, i) =>
-    changesTo(specsOf(experiment, i, resolved), revision ?? 1, { ranOn: (name) => name === backend.name })
+    changesTo(runOf(experiment, i, resolved), revision ?? 1, { ranOn: (name) => name === backend.name })
       .filter(({ isCorrection }) => isCorrection)
       .map((change) => outdatedNotice(label, change)),
   );

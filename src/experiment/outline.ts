@@ -1,7 +1,7 @@
 import { HALF_CURVES } from '../bandit/matching.ts';
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
-import type { ReplayFacts } from '../inference/bandit.ts';
+import type { ReplayFacts } from '../bandit/facts.ts';
 import type { CurveShape } from '../tensor/program.ts';
 import type { FullExperiment } from './schema.ts';
 

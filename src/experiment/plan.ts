@@ -11,18 +11,22 @@ import { philoxKey } from '../runtime/seed.ts';
 import { curveShapes, isRandom, type Program } from '../tensor/program.ts';
 import { exactVerdict } from '../theory/exact.ts';
 import { beliefsOf } from './beliefs.ts';
-import { buildEnvironment, buildPolicy, withRounds } from './build.ts';
+import { buildEnvironment, withRounds } from './build-environment.ts';
+import { buildPolicy } from './build-policy.ts';
 import { type Catalogue, isBuiltIn, named } from './catalogue.ts';
 import { judgedCurves, type Outline, type PolicyOutline } from './outline.ts';
 import { type Files, Recipe } from './recipe.ts';
 import { checkpointRounds, type FullExperiment, type PolicySpec } from './schema.ts';
 import { requireWithinLimits } from './sizes.ts';
+import { withEveryConditionUsed } from './unused-conditions.ts';
 import { tracing } from './user-errors.ts';
 
 export interface PlannedPolicy {
   readonly spec: PolicySpec;
   readonly rollout: Rollout;
   readonly program: Program;
+  /** For each curve of a metric's or the policy's own: whose it is, in words. */
+  readonly owners: Readonly<Record<string, string | undefined>>;
   /** What the policy and the curves were made from. */
   readonly recipe: Recipe;
 }
@@ -84,6 +88,13 @@ function extraMetrics(wanted: readonly string[], recipe: Recipe, setting: Metric
   return Object.fromEntries(recipe.catalogue.metrics.flatMap(metricOf));
 }
 
+function ownerOf(role: string): string | undefined {
+  const [kind, name] = role.split('/');
+  if (kind === 'regret') return `the regret notion ${JSON.stringify(name)}`;
+  if (kind === 'metric') return name === restarts.name ? 'the policy' : `the metric ${JSON.stringify(name)}`;
+  return undefined;
+}
+
 function outlineOf(
   { spec, rollout, program, recipe }: PlannedPolicy,
   shared: Recipe,
@@ -125,16 +136,25 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
     const environmentWith = (patch: Readonly<Record<string, unknown>>) =>
       buildEnvironment(patch.type === undefined ? { ...experiment.environment, ...patch } : patch, recipe, horizon);
     const setting = { arms: environment.arms, horizon, environment, environmentWith };
-    const policy = under(`policies.${spec.label}`, () => buildPolicy(spec, recipe, setting, experiment.delay));
+    const field = `policies.${spec.label}`;
+    const policy = under(field, () => buildPolicy(spec, recipe, setting, experiment));
     const extras = extraMetrics(experiment.curves, recipe, { ...setting, policy });
     for (const { notices: own = [] } of [policy, ...Object.values(extras)])
       notices.push(...own.map((text) => `${spec.label} ${text}`));
     const half: Record<string, Metric> = environment.replay ? { half: halfReplay(policy, environment) } : {};
     const rollout = { label: spec.label, environment, policy, horizon, ties };
-    return { spec, rollout, recipe, program: measuringProgram(rollout, { ...regrets, ...extras, ...half }, rounds) };
+    const { program, roles } = under(field, () =>
+      measuringProgram(rollout, { ...regrets, ...extras, ...half }, rounds),
+    );
+    const owners = Object.fromEntries(Object.entries(roles).map(([curve, role]) => [curve, ownerOf(role)]));
+    return { spec, rollout, recipe, program, owners };
   };
+  const { policies: definitions, environments, regrets: notions, metrics } = catalogue;
+  const hasPlugins = [...definitions, ...environments, ...notions, ...metrics].some((entry) => !isBuiltIn(entry));
   const policies = experiment.policies.map((spec) =>
-    tracing(`policy ${JSON.stringify(spec.label)} in ${experiment.environment.type}`, () => planPolicy(spec)),
+    tracing(`policy ${JSON.stringify(spec.label)} in ${experiment.environment.type}`, () =>
+      hasPlugins ? withEveryConditionUsed(() => planPolicy(spec)) : planPolicy(spec),
+    ),
   );
   const outlines = policies.map((policy) => outlineOf(policy, shared, [...benchmarks.keys()]));
   requireWithinLimits(policies);

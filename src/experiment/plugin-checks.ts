@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { act, choosing } from '../bandit/act.ts';
+import { complete } from '../bandit/complete.ts';
 import type { EnvironmentDefinition } from '../bandit/environment.ts';
 import type { MetricDefinition } from '../bandit/metric.ts';
-import type { Policy, PolicyDefinition } from '../bandit/policy.ts';
+import type { CompletePolicy, PolicyDefinition } from '../bandit/policy.ts';
 import type { Action, Decision } from '../bandit/round.ts';
 import { InputError } from '../errors.ts';
 import { isRecord } from '../params/validate.ts';
@@ -32,9 +32,9 @@ function returningState<Rest extends unknown[]>(name: string, step?: (state: Sta
 
 /** A choice that was made from a NaN is an error, as a NaN score is. */
 const reportingNaN =
-  (policy: Policy) =>
+  (policy: CompletePolicy) =>
   (state: State, decision: Decision): Action => {
-    const action = act(policy, state, decision);
+    const action = policy.act(state, decision);
     if (!isRecord(action)) throw new ModelError('act() must return an object that has arm');
     const { arm, fromNaN = constant(false) } = action;
     return arm instanceof Tensor ? { ...action, fromNaN: fromNaN.or(anywhere(swallowedNaN(arm))) } : action;
@@ -45,8 +45,8 @@ const checkedPolicy = (definition: PolicyDefinition): PolicyDefinition => ({
   create(params, setting) {
     const policy = definition.create(params, setting);
     requireFunctions(policy, ['init']);
-    const choose = policy.act || policy.choose ? choosing(reportingNaN(policy)) : undefined;
-    return { ...policy, act: undefined, choose, learn: returningState('learn', policy.learn) };
+    const whole = complete(policy);
+    return whole.score ? whole : { ...whole, act: reportingNaN(whole) };
   },
 });
 

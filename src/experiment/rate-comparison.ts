@@ -1,5 +1,5 @@
 import { HALF_CURVES, TRIALS_A_HALF } from '../bandit/matching.ts';
-import type { ReplayFacts } from '../inference/bandit.ts';
+import type { ReplayFacts } from '../bandit/facts.ts';
 import { total } from '../inference/matrix.ts';
 import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { FEWEST_GROUPS, rateErrors, varianceBetween, varianceOf } from '../statistics/rates.ts';

@@ -2,7 +2,7 @@ import { replayProgram } from '../bandit/programs.ts';
 import { LIMITS } from '../limits.ts';
 import { ParamError, showValue } from '../params/validate.ts';
 import { type Backend, wholeTrial } from '../runtime/backend.ts';
-import { columnNames, curveShapes } from '../tensor/program.ts';
+import { columnNames, type Program } from '../tensor/program.ts';
 import type { Plan } from './plan.ts';
 
 /** One trial of one policy, round by round. */
@@ -11,6 +11,15 @@ export interface Replay {
   readonly arms: number;
   /** By column, one value a round. The means are those of the round; the policy's state is that after learning. */
   readonly columns: Readonly<Record<string, Float32Array>>;
+}
+
+/** State with several axes names each, as in `state.w.arms-2.features-1`, since their order cannot be guessed. */
+function traceColumns({ name, value: { axes } }: Program['curves'][number]): string[] {
+  if (!name.startsWith('state') || axes.length < 2) return columnNames([{ name, shape: axes.map(({ size }) => size) }]);
+  return axes.reduce(
+    (names, axis) => columnNames(names.map((outer) => ({ name: `${outer}.${axis.name}`, shape: [axis.size] }))),
+    [name],
+  );
 }
 
 /** Replays one trial (from 1) of every policy. One too large to hold stops early. */
@@ -31,7 +40,7 @@ export async function replayTrial(
     const { label } = plan.policies[i].spec;
     const rounds = programs[i].checkpoints.length;
     if (rounds < horizon) onNotice?.(`The trace of ${label} stops after ${rounds} rounds, which is all that fits.`);
-    const names = columnNames(curveShapes(programs[i]));
+    const names = programs[i].curves.flatMap(traceColumns);
     const column = (position: number) =>
       Float32Array.from(programs[i].checkpoints, (_, round) => kept[round * names.length + position]);
     return {

@@ -2,25 +2,37 @@
 import { longRunTransition } from '../inference/chain.ts';
 import { type Matrix, normalized } from '../inference/matrix.ts';
 import { isRecord } from '../params/validate.ts';
+import { canReorder } from '../policies/wrappers/delay-queue.ts';
 import type { BackendName } from '../runtime/backend.ts';
 import type { FullSpec } from './catalogue.ts';
 import type { FullExperiment } from './schema.ts';
 
+/** All that one policy's trials are made from, as checked specs. */
+export interface Run extends Partial<
+  Pick<FullExperiment, 'environment' | 'regret' | 'curves' | 'plays' | 'delay' | 'availability'>
+> {
+  readonly policy?: unknown;
+  /** What its `auto` parameters came to, and its bases with their defaults. */
+  readonly resolved?: unknown;
+}
+
 export interface Revision {
-  /** The environments, policies, regret notions and metrics whose bits changed. `arithmetic` stands for all. */
-  readonly of: readonly string[];
+  /** The environments, policies, regret notions and metrics whose bits changed. `arithmetic`, or no list, stands for all. */
+  readonly of?: readonly string[];
   /** What changed, as a clause for a notice. */
   readonly change: string;
   /**
    * For a correction: whether it materially changes a run of these models. Their stored trials are then set aside.
    * Otherwise the draws differ and their distribution does not, so the trials are kept.
    */
-  readonly corrects?: (models: readonly FullSpec[]) => boolean;
+  readonly corrects?: (models: readonly FullSpec[], run: Run) => boolean;
   /** Where an exported part changed too: the names of that part's draws. */
   readonly partDraws?: RegExp;
   /** Where a preset's own parameters were corrected: its name. */
   readonly preset?: string;
-  /** Where one backend was wrong: its name. Such a revision is nothing to the runs that it does not correct. */
+  /** Where only some runs of those models have other bits: which. */
+  readonly touches?: (run: Run, models: readonly FullSpec[]) => boolean;
+  /** Where only one backend was wrong: its name. */
   readonly backend?: BackendName;
 }
 
@@ -61,6 +73,21 @@ function hidesLongRun(models: readonly FullSpec[]): boolean {
   return mixesChange || transitionsOf(models).some(isReducible) || valuesOf('segments', models).some(endsAtRandom);
 }
 
+/** Every string in a policy's spec, but its label. */
+function wordsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  const parts = typeof value === 'object' && value !== null ? Object.entries(value) : [];
+  return parts.flatMap(([field, part]) => (field === 'label' ? [] : wordsIn(part)));
+}
+
+const always = (): boolean => true;
+const hasType = (models: readonly FullSpec[], name: string): boolean => models.some(({ type }) => type === name);
+const isDelayed = ({ delay = 0 }: Run): boolean => delay !== 0;
+const isBatched = ({ policy }: Run): boolean => valuesOf('updateEvery', policy).some((size) => Number(size) > 1);
+const hasMissingArms = ({ availability = 1 }: Run): boolean => [availability].flat().some((one) => one !== 1);
+const believesInChange = ({ environment }: Run, models: readonly FullSpec[]): boolean =>
+  !['bernoulli', 'gaussian'].includes(environment?.type ?? '') || valuesOf('model', models).some(isRecord);
+
 const THOMPSON = ['thompson', 'sliding-window-thompson', 'discounted-thompson'];
 const BELIEVERS = ['posterior-sampling', 'predictive-sampling'];
 
@@ -98,31 +125,81 @@ export const REVISIONS: readonly Revision[] = [
   {
     of: ['table'],
     change: "auto tunings now go by the changes that a table's noise cannot explain, and by updateEvery",
-    corrects: (models) => models.some(({ type }) => type === 'auto'),
+    corrects: (_, { policy }) => wordsIn(policy).includes('auto'),
   },
   {
-    of: ['plays'],
     backend: 'cuda',
     change: 'cuda now finds the right arms for 17 or more plays',
-    corrects: (models) => models.some(({ type, count }) => type === 'plays' && Number(count) > 16),
+    touches: ({ plays = 1 }) => plays > 16,
+    corrects: always,
+  },
+  {
+    of: ['glr', 'prior-free-glr', 'monitored'],
+    change: 'forced pulls now go by the decisions made, and not by the feedback that has come',
+    touches: (run, models) => isDelayed(run) || (isBatched(run) && hasType(models, 'per-segment')),
+    corrects: always,
+  },
+  {
+    of: ['explore-then-commit'],
+    change: 'explore-then-commit now goes by its first pulls, and shares out the turns that an arm cannot take',
+    touches: (run, models) =>
+      canReorder(run.delay ?? 0) ||
+      hasMissingArms(run) ||
+      (isDelayed(run) && valuesOf('every', run.policy).length > 0) ||
+      ((isDelayed(run) || isBatched(run)) && hasType(models, 'per-segment')),
+    corrects: always,
+  },
+  {
+    of: [...BELIEVERS, 'posterior-greedy', 'bayes-optimal'],
+    change: "a model's belief is now projected over the rounds whose feedback has not come",
+    touches: (run, models) => (isDelayed(run) || isBatched(run)) && believesInChange(run, models),
+    // Under `updateEvery` alone it was projected already, a round at a time. That differs only in rounding.
+    corrects: (_, run) => isDelayed(run),
+  },
+  {
+    change: 'best-arm-pulls now counts a play for which no arm is available',
+    touches: ({ availability = 1, plays = 1 }) =>
+      Array.isArray(availability) ? availability.filter((one) => one === 1).length < plays : availability < 1,
+    corrects: always,
+  },
+  {
+    of: ['detections'],
+    change: 'detections now include those of a restart rule inside per-segment, or inside another rule',
+    touches: (_, models) =>
+      hasType(models, 'per-segment') ||
+      ['adswitch', 'bandit-over-bandit'].some((type) =>
+        valuesOf('base', models).some((base) => wordsIn(base).includes(type)),
+      ),
+    corrects: always,
+  },
+  {
+    change: 'a base with its own updateEvery now keeps the time of its last update, inside a policy that has another',
+    touches: ({ policy }) => new Set(valuesOf('updateEvery', policy).filter((size) => Number(size) > 1)).size > 1,
+    corrects: always,
   },
 ];
 
 /** The revision of this release. That of 0.1.0 is 1. */
 export const latestRevision = (): number => 1 + REVISIONS.length;
 
-/** The models that a value names at any depth. A distribution's form, such as `choice`, counts as one. */
-function modelsIn(value: unknown): FullSpec[] {
-  if (typeof value === 'string') return [{ type: value }];
-  if (typeof value !== 'object' || value === null) return [];
-  const own = isRecord(value)
-    ? [value.type, 'choice' in value && 'choice'].filter((type) => typeof type === 'string')
-    : [];
-  const parts = Object.entries(value).filter(
-    ([field, part]) => typeof part !== 'number' && field !== 'label' && field !== 'type',
-  );
-  return [...own.map((type) => ({ ...value, type })), ...parts.flatMap(([, part]) => modelsIn(part))];
+/**
+ * The models that a spec names at any depth. A distribution's form, such as `choice`, counts as one. A bare word is a
+ * model's name only in a field that takes models, so that a user's column or file can be called anything.
+ */
+function modelsIn(value: unknown, takesModels: (field: string) => boolean, isModel = true): FullSpec[] {
+  if (typeof value === 'string') return isModel ? [{ type: value }] : [];
+  if (Array.isArray(value)) return value.flatMap((part) => modelsIn(part, takesModels, isModel));
+  if (!isRecord(value)) return [];
+  const own = [value.type, 'choice' in value && 'choice'].filter((type) => typeof type === 'string');
+  const parts = Object.entries(value).flatMap(([field, part]) => modelsIn(part, takesModels, takesModels(field)));
+  return [...own.map((type) => ({ ...value, type })), ...parts];
 }
+
+const modelsOf = ({ environment, regret, curves, policy, resolved }: Run): FullSpec[] => [
+  ...modelsIn([environment, regret, curves], (field) => field === 'environments'),
+  // A plugin may call its base anything.
+  ...modelsIn([policy, resolved], (field) => !['type', 'label', 'model'].includes(field)),
+];
 
 export interface Change extends Revision {
   /** Trials of this revision and later have it. */
@@ -137,24 +214,26 @@ interface History {
   readonly ranOn?: (backend: BackendName) => boolean;
 }
 
-/** The revisions since `since` that touch what `specs` names. */
-export function changesTo(specs: unknown, since: number, { draws = [], ranOn }: History = {}): Change[] {
+/** The revisions since `since` that touch a run. */
+export function changesTo(run: Run, since: number, { draws = [], ranOn }: History = {}): Change[] {
   if (since >= latestRevision()) return [];
-  const models = modelsIn(specs);
-  const names = new Set(['arithmetic', ...models.map(({ type }) => type)]);
+  const models = modelsOf(run);
+  const types = new Set(['arithmetic', ...models.map(({ type }) => type)]);
   return REVISIONS.map((revision, i) => ({ ...revision, number: i + 2 }))
     .filter(({ number }) => number > since)
-    .filter(({ of, partDraws }) => of.some((name) => names.has(name)) || draws.some((name) => partDraws?.test(name)))
-    .map((change) => ({ ...change, isCorrection: change.corrects?.(models) ?? false }))
-    .filter(({ backend, isCorrection }) => !backend || (isCorrection && ranOn?.(backend)));
+    .filter(
+      ({ of = ['arithmetic'], partDraws }) =>
+        of.some((name) => types.has(name)) || draws.some((name) => partDraws?.test(name)),
+    )
+    .filter(({ touches, backend }) => (touches?.(run, models) ?? true) && (!backend || ranOn?.(backend)))
+    .map((change) => ({ ...change, isCorrection: change.corrects?.(models, run) ?? false }));
 }
 
-/** All that one policy's trials are made from. */
-export const specsOf = (
-  { environment, regret, curves, policies, plays }: FullExperiment,
-  policy: number,
-  resolved: unknown,
-) => [environment, regret, curves, policies[policy], resolved, { type: 'plays', count: plays }];
+export const runOf = (experiment: FullExperiment, policy: number, resolved: unknown): Run => ({
+  ...experiment,
+  policy: experiment.policies[policy],
+  resolved,
+});
 
 export const outdatedNotice = (label: string, { change }: Revision): string =>
   `${label} was simulated before a correction: ${change}. Run it again for the right result.`;

@@ -6,7 +6,7 @@ import { LIMITS } from '../limits.ts';
 import { expandRange, range } from '../params/ranges.ts';
 import { roundCount, specField } from '../params/schemas.ts';
 import { isRecord, ParamError, under, unknownName, validate } from '../params/validate.ts';
-import { delayField } from '../policies/parts/post.ts';
+import { delayField } from '../policies/wrappers/delay-queue.ts';
 import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec, nameOf, type Spec } from './catalogue.ts';
 import { type Files, NO_FILES, openData } from './recipe.ts';
 import { stylesField } from './styles.ts';

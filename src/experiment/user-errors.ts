@@ -11,15 +11,25 @@ const plainPath = (file: string): string =>
 
 /** A bundle may have no `import.meta.url`, and a bundler takes `new URL` of it for a file to copy. */
 const OWN_FOLDER = plainPath(import.meta.url ?? '').replace(/[^/]*\/[^/]*$/, '');
-const FRAME = /^\s+at (?:async )?(?:.*? \()??((?:file:\/\/|\/|\w:\\).+?):(\d+):\d+\)?$/gm;
+const FRAME = /^\s+at (?:async )?(?:.*? \()??((?:file:\/\/|\/|\w:\\).+?):(\d+):(\d+)\)?$/gm;
 const FRAMES_KEPT = 40;
+
+const isUsers = (place: string): boolean => !place.startsWith(OWN_FOLDER) && !place.includes('node_modules');
 
 /** The innermost file:line of a stack that is in the user's model, and not in the program that called ours. */
 function userLine(error: unknown): string | undefined {
   const [stack] = String(isRecord(error) ? error.stack : '').split(/^\s+at (?:tracing|loadFile) /m);
-  return [...stack.matchAll(FRAME)]
-    .map(([, file, line]) => `${plainPath(file)}:${line}`)
-    .find((place) => !place.startsWith(OWN_FOLDER) && !place.includes('node_modules'));
+  return [...stack.matchAll(FRAME)].map(([, file, line]) => `${plainPath(file)}:${line}`).find(isUsers);
+}
+
+/** The file:line:column that is calling the tensor language now, if that is in a user's model and not in ours. */
+export function callerOfTensors(): string | undefined {
+  const frames = [...String(new Error().stack).matchAll(FRAME)].map(
+    ([, file, line, column]) => `${plainPath(file)}:${line}:${column}`,
+  );
+  const isTensors = (place: string): boolean => place.startsWith(`${OWN_FOLDER}tensor/`);
+  const caller = frames.slice(frames.findIndex(isTensors)).find((place) => !isTensors(place));
+  return caller && isUsers(caller) ? caller : undefined;
 }
 
 const sentence = (error: unknown, place?: string): string =>

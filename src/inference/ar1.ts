@@ -1,6 +1,7 @@
 import {
   accumulate,
   type Axis,
+  expm1,
   log1p,
   paramAlong,
   type Random,
@@ -13,7 +14,7 @@ import {
   where,
   whereState,
 } from '../tensor/index.ts';
-import type { Filter } from './filter.ts';
+import { type Filter, logOfFactor } from './filter.ts';
 import { atArm, type PerArm, someArm, zipArms } from './per-arm.ts';
 
 /** Independent arms with theta' = mean + gamma (theta - mean) + sd sqrt(1 - gamma²) Z, and rewards theta + noiseSd Z. */
@@ -153,6 +154,19 @@ export function kalmanFilter(model: Ar1Model, arms: Axis): KalmanFilter {
             deviation: { value: deviation.value.mul(keepMean) },
             variance: { value: variance.value.mul(keepVariance).add(stepVariance) },
           },
+    projection:
+      () =>
+      ({ deviation, variance }, rounds) => {
+        const logKept = rounds.toFloat().mul(gammaBy((gamma) => logOfFactor(Math.abs(gamma))));
+        const flips = gammaBy((gamma) => Number(gamma < 0))
+          .greater(0)
+          .and(rounds.mod(2).equal(1));
+        const renewed = expm1(logKept.mul(2)).neg();
+        return {
+          deviation: { value: deviation.value.mul(logKept.exp()).mul(where(flips, -1, 1)) },
+          variance: { value: variance.value.add(priorVariance.sub(variance.value).mul(renewed)) },
+        };
+      },
     mean: posteriorMean,
     sample: (belief, random) =>
       posteriorMean(belief).add(belief.variance.value.sqrt().mul(random.normal('theta', arms))),

@@ -1,4 +1,3 @@
-import type { Axis } from '../tensor/index.ts';
 import type { Ar1Model } from './ar1.ts';
 import { type Chain, type HiddenMarkovModel, joined, mixed, MOST_JOINT_STATES } from './chain.ts';
 import type { Vector } from './matrix.ts';
@@ -25,55 +24,6 @@ export interface MixtureModel {
 /** A probability model that filters and exact theory can work from. */
 export type BanditModel = Ar1Model | ModulatedModel | HiddenMarkovModel | ScheduleModel | MixtureModel;
 
-export interface ReplayFacts {
-  /** The most events that a policy can plausibly match. This is its horizon. */
-  readonly mostMatches: number;
-  /** Of all the log's rewards. */
-  readonly rewardSd: number;
-  readonly isBinary: boolean;
-}
-
-/** What may be known about an environment without running it. */
-export interface BanditFacts {
-  /** Must be named `arms`. */
-  readonly arms: Axis;
-  /** Where several arms are pulled in each round: an element for each pull. */
-  readonly plays?: Axis;
-  /** Where rounds come in kinds: an element for each. */
-  readonly segments?: Axis;
-  /** What its observations have. This is filled in from `observe`. */
-  readonly shows?: {
-    /** The axis of each arm's features, or of the one context. */
-    readonly features?: Axis;
-    readonly context?: Axis;
-    readonly available?: boolean;
-  };
-  /** Feedback comes some rounds after its pull. */
-  readonly isDelayed?: boolean;
-  /** The rounds are the events of a log, and the true means are unknown. */
-  readonly replay?: ReplayFacts;
-  /** It comes from a user's data, so `auto` tunings go by estimates. */
-  readonly isMeasured?: boolean;
-  readonly armNames?: readonly string[];
-  /** `binary`: 0 or 1. `unit`: within [0, 1]. */
-  readonly rewards: 'binary' | 'unit' | 'real';
-  /** The standard deviation of normal rewards about their means. */
-  readonly noiseSd?: PerArm;
-  /** An arm moves only when it is pulled. */
-  readonly rested?: boolean;
-  /** The number of change points within the horizon, where that is fixed. */
-  readonly changes?: number;
-  /** The sum over rounds of the largest change in any mean, where that is fixed. */
-  readonly variation?: number;
-  /** The family of Cortes et al., Section 3.1, that `weights: auto` goes by. */
-  readonly family?:
-    | { readonly name: 'rarely-changing' }
-    | { readonly name: 'drifting'; readonly exponent: number }
-    | { readonly name: 'markov'; readonly arms: readonly { readonly rewards: Vector; readonly start: number }[] };
-  readonly model?: BanditModel;
-  readonly notices?: readonly string[];
-}
-
 /** A schedule that never changes, as the model with known constant means. Any other model is returned as it is. */
 export function simplified(model: BanditModel): BanditModel {
   if (model.kind !== 'schedule') return model;
@@ -98,7 +48,3 @@ export function chainsOf(given: BanditModel, arms: number, grid?: number): reado
     ? [mixed(parts, model.weights)]
     : undefined;
 }
-
-/** One pull a round, whose reward is seen at once, and nothing shown. The papers' theory is about these. */
-export const hasPlainRounds = ({ plays, shows, isDelayed, replay }: BanditFacts): boolean =>
-  !plays && !shows && !isDelayed && !replay;

@@ -45,6 +45,7 @@ export function betaFilter({ prior }: ModulatedModel, arms: Axis): Filter<Counts
       failures: failures.add(unpaid(rewards)),
     }),
     advance: (counts) => counts,
+    projection: () => (counts) => counts,
     mean: ({ successes, failures }) =>
       where(known, priorMean, a.add(successes).div(a.add(b).add(successes.add(failures)))),
     sample,

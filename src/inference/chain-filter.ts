@@ -3,6 +3,7 @@ import {
   type Axis,
   axis,
   coinEntropy,
+  expm1,
   iota,
   loop,
   mapState,
@@ -19,8 +20,8 @@ import {
   zeros,
 } from '../tensor/index.ts';
 import { type Chain, isFrozen, isMemoryless, isRevealed } from './chain.ts';
-import type { Filter } from './filter.ts';
-import { filled, total } from './matrix.ts';
+import { type Filter, logOfFactor } from './filter.ts';
+import { filled, type Matrix, product, total } from './matrix.ts';
 import { atArm, type PerArm } from './per-arm.ts';
 
 /** Chains as tensors. A belief has the axes [arms, states] with one chain an arm, and [states] with one for all. */
@@ -55,6 +56,7 @@ export function chainTensors(chains: readonly Chain[], arms: Axis) {
     targets,
     initial,
     means,
+    tabulate,
     byState,
     byMove,
     transition,
@@ -83,12 +85,42 @@ interface Motion {
   readonly slow: boolean;
   /** b P - b */
   change(belief: Tensor): Tensor;
+  /** b P^n, for n up to `most`. */
+  power(most: number): (belief: Tensor, rounds: Tensor) => Tensor;
   /** P x */
   back(likelihood: Tensor): Tensor;
   drawNext(state: Tensor, random: Random): Tensor;
 }
 
-function generalMotion(chains: readonly Chain[], { states, targets, byMove, transition, drawNext }: Tensors): Motion {
+/** b P^n, as a product of P, P², P⁴ and so on, which the host works out in float64. */
+function bySquaring({ states, targets, tabulate }: Tensors, most: number): ReturnType<Motion['power']> {
+  const bits = axis('bits', Math.floor(Math.log2(most)) + 1, { resizable: true });
+  const squares = tabulate([bits, states, targets], ({ transition }) => {
+    const powers = [
+      filled(states.size, (from) => filled(states.size, (to) => transition[from]?.[to] ?? 0)),
+    ] as Matrix[];
+    while (powers.length < bits.size) powers.push(product(powers[powers.length - 1], powers[powers.length - 1]));
+    return powers.flat(2);
+  });
+  const moved = (belief: Tensor, bit: Tensor): Tensor =>
+    belief
+      .mul(squares.at({ bits: bit }))
+      .sum(states)
+      .at({ targets: iota(states) });
+  return (first, rounds) =>
+    loop({
+      times: bits.size,
+      init: { belief: first, left: rounds },
+      while: ({ left }) => left.greater(0),
+      step: ({ belief, left }, bit) => ({
+        belief: where(left.mod(2).equal(1), moved(belief, bit), belief),
+        left: left.floorDiv(2),
+      }),
+    }).belief;
+}
+
+function generalMotion(chains: readonly Chain[], tensors: Tensors): Motion {
+  const { states, targets, byMove, transition, drawNext } = tensors;
   const leaving = (chain: Chain, from: number): number =>
     total(chain.transition[from]?.filter((_, to) => to !== from) ?? []);
   const generator = byMove((chain, from, to) => (from === to ? -leaving(chain, from) : chain.transition[from]?.[to]));
@@ -102,6 +134,7 @@ function generalMotion(chains: readonly Chain[], { states, targets, byMove, tran
         .mul(generator)
         .sum(states)
         .at({ targets: iota(states) }),
+    power: (most) => (chains.every(isFrozen) ? (belief) => belief : bySquaring(tensors, most)),
     back: (likelihood) => moves.mul(likelihood.at({ states: iota(targets) })).sum(targets),
     drawNext,
   };
@@ -113,6 +146,10 @@ function redrawMotion(q: PerArm, arms: Axis, { states, initial, drawFirst }: Ten
   return {
     slow: [q].flat().some((one) => one > 0 && one < SLOW_DECAY),
     change: (belief) => initial.sub(belief).mul(rate),
+    power: () => (belief, rounds) => {
+      const redrawn = expm1(rounds.toFloat().mul(paramAlong(arms, q, (one) => logOfFactor(1 - one)))).neg();
+      return belief.add(initial.sub(belief).mul(redrawn));
+    },
     back: (likelihood) => likelihood.add(likelihood.mul(initial).sum(states).sub(likelihood).mul(rate)),
     drawNext: (state, random) => where(random.chance('redraw', rate, arms), drawFirst(random), state),
   };
@@ -207,6 +244,10 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
     },
     observeAll: (belief, rewards) => posterior(belief, likelihoodOfAll(rewards)),
     advance: (belief) => accumulate(belief, motion.change(belief.value)),
+    projection(most) {
+      const power = motion.power(most);
+      return ({ value, lost }, rounds) => ({ value: power(value, rounds), lost: lost?.mul(0) });
+    },
     mean,
     sample: (belief, random) => meansIn(drawState(belief, random)),
     predictiveSample: (belief, random, lookahead) =>

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { nonNegative, positive, probability, real } from '../params/schemas.ts';
 import { type Axis, axis, param, type Random, table, type Tensor, where } from '../tensor/index.ts';
 import { dot, normalized } from './matrix.ts';
-import { sampleBeta } from './samplers.ts';
+import { drawBeta } from './samplers.ts';
 
 const MOST_CHOICES = 4096;
 
@@ -76,7 +76,7 @@ export function isWithinUnit(distribution: Distribution): boolean {
 const CONTINUOUS = {
   uniform: (random: Random, low: Tensor, high: Tensor) => high.sub(low).mul(random.uniform('value')).add(low),
   normal: (random: Random, mean: Tensor, sd: Tensor) => sd.mul(random.normal('value')).add(mean),
-  beta: (random: Random, a: Tensor, b: Tensor, axes: Axis[]) => sampleBeta(random, a, b, axes),
+  beta: (random: Random, a: Tensor, b: Tensor, axes: Axis[]) => drawBeta(random, a, b, axes),
 };
 
 type Kind = keyof typeof CONTINUOUS;

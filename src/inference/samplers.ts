@@ -1,6 +1,7 @@
 import {
   type Axis,
   loop,
+  ModelError,
   paramAlong,
   polynomial,
   type Random,
@@ -26,7 +27,7 @@ function logRemainder(w: Tensor): Tensor {
  * Gamma(shape, 1) for shape >= 1, exactly: d (1 + w)³ with d = shape - 1/3 and w = z / sqrt(9d), accepted when
  * ln u < 3d (ln(1 + w) - w + w²/2 - w³/3) (Marsaglia and Tsang, 2000, rearranged so that large shapes do not cancel).
  */
-export function sampleGamma(random: Random, shape: Tensor, ...axes: Axis[]): Tensor {
+function drawGamma(random: Random, shape: Tensor, ...axes: Axis[]): Tensor {
   const spanned = shape.broadcast(...axes).axes;
   const d = shape.sub(1 / 3);
   const scale = d.mul(9).sqrt().reciprocal();
@@ -58,11 +59,11 @@ export function sampleGamma(random: Random, shape: Tensor, ...axes: Axis[]): Ten
 }
 
 /** ln(x / (1 - x)) for x ~ Beta(a, b) of any shapes, by Gamma(a) = Gamma(a + 1) U^(1/a) in logs. */
-export function sampleBetaLogOdds(random: Random, a: Tensor, b: Tensor, axes: Axis[]): Tensor {
+function drawBetaLogOdds(random: Random, a: Tensor, b: Tensor, axes: Axis[]): Tensor {
   const [x, y] = Object.entries({ a, b }).map(([name, shape]) => {
     const side = random.child(name, ...axes);
     const boost = side.uniform('boost').neg().add(1).log().div(shape);
-    return sampleGamma(side, shape.add(1), ...axes)
+    return drawGamma(side, shape.add(1), ...axes)
       .log()
       .add(boost);
   });
@@ -70,13 +71,32 @@ export function sampleBetaLogOdds(random: Random, a: Tensor, b: Tensor, axes: Ax
 }
 
 /** Beta(a, b) as X / (X + Y). With `belowOne`, shapes under 1 work too. */
-export function sampleBeta(random: Random, a: Tensor, b: Tensor, axes: Axis[], { belowOne = true } = {}): Tensor {
-  if (belowOne) return sampleBetaLogOdds(random, a, b, axes).neg().exp().add(1).reciprocal();
+export function drawBeta(random: Random, a: Tensor, b: Tensor, axes: Axis[], { belowOne = true } = {}): Tensor {
+  if (belowOne) return drawBetaLogOdds(random, a, b, axes).neg().exp().add(1).reciprocal();
   const [x, y] = Object.entries({ a, b }).map(([name, shape]) =>
-    sampleGamma(random.child(name, ...axes), shape, ...axes),
+    drawGamma(random.child(name, ...axes), shape, ...axes),
   );
   return x.div(x.add(y));
 }
+
+function named(random: Random, name: string, example: string): Random {
+  if (typeof name !== 'string') throw new ModelError(`a draw needs a name after \`random\`, as in ${example}`);
+  return random.child(name);
+}
+
+/** A draw from Gamma(shape, 1), for a shape of at least 1. As with any draw, one name gives one value in a round. */
+export const sampleGamma = (random: Random, name: string, shape: Tensor, ...axes: Axis[]): Tensor =>
+  drawGamma(named(random, name, "sampleGamma(random, 'rate', shape)"), shape, ...axes);
+
+/** A draw from Beta(a, b) under this name. If no shape is below 1, `belowOne: false` is quicker. */
+export const sampleBeta = (
+  random: Random,
+  name: string,
+  a: Tensor,
+  b: Tensor,
+  axes: Axis[],
+  { belowOne = true } = {},
+): Tensor => drawBeta(named(random, name, "sampleBeta(random, 'mean', a, b, [arms])"), a, b, axes, { belowOne });
 
 /** Log-odds of a known mean lie within this, and those of a mean of 0 or 1 beyond any draw's. */
 const CERTAIN_LOG_ODDS = 1e25;
@@ -103,8 +123,8 @@ export function betaPosterior({ arms, priors, forRanking }: BetaArms) {
   return (successes: Tensor, failures: Tensor, random: Random): Tensor => {
     const [ones, zeros] = [a.add(successes), b.add(failures)];
     const draw = inLogOdds
-      ? sampleBetaLogOdds(random, ones, zeros, [arms])
-      : sampleBeta(random, ones, zeros, [arms], { belowOne });
+      ? drawBetaLogOdds(random, ones, zeros, [arms])
+      : drawBeta(random, ones, zeros, [arms], { belowOne });
     return isKnown.includes(1) ? where(paramAlong(arms, isKnown).greater(0), paramAlong(arms, known), draw) : draw;
   };
 }

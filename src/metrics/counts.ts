@@ -1,5 +1,5 @@
 import { asMetric, defineMetric, type Metric } from '../bandit/metric.ts';
-import type { Policy } from '../bandit/policy.ts';
+import type { CompletePolicy } from '../bandit/policy.ts';
 import { iota, where, zeros } from '../tensor/index.ts';
 
 export const pulls = defineMetric({
@@ -17,11 +17,11 @@ export const pulls = defineMetric({
 });
 
 /** The policy's own curves, less one that is not wanted. */
-export const ownCurves = (policy: Policy, unwanted?: string): Metric<undefined> => ({
+export const ownCurves = (policy: CompletePolicy, unwanted?: string): Metric<undefined> => ({
   init: () => undefined,
   update: () => undefined,
   curves: (_, totals) =>
-    Object.fromEntries(Object.entries(policy.curves?.(totals.policy) ?? {}).filter(([name]) => name !== unwanted)),
+    Object.fromEntries(Object.entries(policy.curves(totals.policy)).filter(([name]) => name !== unwanted)),
 });
 
 export const restarts = defineMetric({

@@ -1,5 +1,6 @@
 import { asMetric, defineMetric } from '../bandit/metric.ts';
 import { ParamError } from '../params/validate.ts';
+import { anywhere } from '../tensor/control.ts';
 import { accumulate, constant, runningSum, where, zeros } from '../tensor/index.ts';
 
 export const DETECTION_CURVES = { detections: 'detections', falseAlarms: 'false-alarms', delay: 'detection-delay' };
@@ -16,24 +17,24 @@ export const detections = defineMetric({
     if (environment.replay)
       throw new ParamError('curves', 'detections need the true means, which a log does not have.');
     const counts = { detections: zeros(), falseAlarms: zeros(), delay: runningSum() };
+    // Each segment may have a copy of the restart rule, which has its own changes to find.
+    const copies = environment.segments ? [environment.segments] : [];
     let restarts = false;
     return asMetric({
       /** For each arm, the last round before its first change that no restart has followed. */
-      init: () => ({ ...counts, changedAfter: constant(NEVER, 'int32').broadcast(arms) }),
+      init: () => ({ ...counts, changedAfter: constant(NEVER, 'int32').broadcast(...copies, arms) }),
       update(state, step) {
-        const {
-          round,
-          events: { restarted },
-        } = step;
+        const { restarted, changes } = step.bySegment ?? { restarted: step.events.restarted, changes: step.changes };
         restarts = restarted !== undefined;
         if (!restarted) return state;
-        const changedAfter = where(step.changes, state.changedAfter.minimum(round), state.changedAfter);
-        const earliest = where(restarted, changedAfter, NEVER).min();
+        const changedAfter = where(changes, state.changedAfter.minimum(step.round), state.changedAfter);
+        const first = where(restarted, changedAfter, NEVER);
+        const earliest = first.axes.reduce((rest, axis) => rest.min(axis), first);
         const isDetection = earliest.less(NEVER);
         return {
           detections: state.detections.add(isDetection.toFloat()),
-          falseAlarms: state.falseAlarms.add(restarted.any().and(isDetection.not()).toFloat()),
-          delay: accumulate(state.delay, where(isDetection, round.sub(earliest), 0).toFloat()),
+          falseAlarms: state.falseAlarms.add(anywhere(restarted).and(isDetection.not()).toFloat()),
+          delay: accumulate(state.delay, where(isDetection, step.round.sub(earliest), 0).toFloat()),
           changedAfter: where(restarted, NEVER, changedAfter),
         };
       },

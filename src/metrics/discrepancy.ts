@@ -1,8 +1,9 @@
 import type { Weighting } from '../bandit/memory.ts';
 import { asMetric, defineMetric, type Step } from '../bandit/metric.ts';
-import { hasPlainRounds } from '../inference/bandit.ts';
+import { hasPlainRounds } from '../bandit/facts.ts';
 import { ParamError } from '../params/validate.ts';
 import { allSamples } from '../policies/parts/memory.ts';
+import { weighingOf } from '../policies/parts/weighing.ts';
 import { accumulate, runningSum, type State, type Tensor, where } from '../tensor/index.ts';
 
 /** Feeds a weighting the true means in place of the rewards. */
@@ -31,7 +32,7 @@ export const discrepancy = defineMetric({
         'curves',
         'the discrepancy is defined only for rounds with one pull, seen at once, and nothing shown.',
       );
-    const { weighing } = setting.policy;
+    const weighing = weighingOf(setting.policy);
     const weighting: Weighting = weighing?.weightings[0] ?? allSamples(setting);
     return asMetric({
       notices: weighing ? [] : ['has no weights of its own: its discrepancy is for equal weights on all samples.'],

@@ -1,3 +1,4 @@
+import { InputError } from '../errors.ts';
 import type { Catalogue, Plugin } from '../experiment/catalogue.ts';
 import { suggestion } from '../params/validate.ts';
 import type { Backend } from '../runtime/backend.ts';
@@ -28,11 +29,12 @@ export const STUDY_OPTIONS = [
   ...['plugins', 'directory', 'precision', 'out', 'force'],
 ];
 
-/** An unknown option is a notice, since refusing it would break programs that have always passed one. */
-export const strayOptionNotices = (options: object, known: readonly string[]): string[] =>
-  Object.keys(options)
-    .filter((name) => !known.includes(name))
-    .map((name) => `The option ${JSON.stringify(name)} is unknown, and was ignored.${suggestion(name, known)}`);
+/** A misspelt option would otherwise be ignored, and the run would not be the one that was asked for. */
+export function requireKnownOptions(options: object, known: readonly string[]): void {
+  const stray = Object.keys(options).find((name) => !known.includes(name));
+  if (stray !== undefined)
+    throw new InputError(`The option ${JSON.stringify(stray)} is unknown.${suggestion(stray, known)}`);
+}
 
 /** What the command line adds to a call. */
 export interface Caller {

@@ -8,7 +8,7 @@ import { type Block, trialBlock } from '../experiment/tally.ts';
 import { once } from '../notices.ts';
 import { ParamError, unknownName } from '../params/validate.ts';
 import { runInMemory } from '../study/in-memory.ts';
-import { ask, type Asked, type Caller, strayOptionNotices, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
+import { ask, type Asked, type Caller, requireKnownOptions, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
 import type { RunOptions } from './output/run-files.ts';
 import type { Request } from './store/manifest.ts';
 
@@ -33,6 +33,7 @@ function askForRun(experiment: object, options: SimulateOptions, caller: Caller)
 
 /** `simulate`, as the command line calls it. */
 export async function runExperiment(experiment: object, given: SimulateOptions, caller: Caller): Promise<Result> {
+  requireKnownOptions(given, OPTIONS);
   const options = { ...given, onNotice: once(given.onNotice) };
   const { out, baseline, signal, onNotice, onTrials } = options;
   if (out === undefined && (options.perTrial || options.trace !== undefined))
@@ -48,8 +49,7 @@ export async function runExperiment(experiment: object, given: SimulateOptions, 
   signal?.throwIfAborted();
 
   const backend = await asked.backend();
-  const stray = strayOptionNotices(given, OPTIONS);
-  [...stray, ...backend.notices, ...outline.notices].forEach(onNotice);
+  [...backend.notices, ...outline.notices].forEach(onNotice);
   async function withoutFolder(): Promise<Result> {
     const onBlock = onTrials && ((policy: number, block: Block) => onTrials(trialBlock(outline, policy, block)));
     const result = await runInMemory(cell, backend, { ...options, precision: asked.request.precision, onBlock });
@@ -60,7 +60,7 @@ export async function runExperiment(experiment: object, given: SimulateOptions, 
       ? await withoutFolder()
       : await (await import('./output/run-files.ts')).runInFolder(asked, { ...options, out }, caller);
   result.notices.forEach(onNotice);
-  return { ...result, notices: [...stray, ...result.notices] };
+  return result;
 }
 
 /** Runs an experiment: every policy over the same trials of the same environment. */

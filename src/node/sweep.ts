@@ -11,7 +11,7 @@ import { parseShard, type Shard } from '../study/shards.ts';
 import type { SweepExperiment } from '../study/sweep/grid.ts';
 import type { Values } from '../study/sweep/names.ts';
 import type { CellResult, SweepSummary } from '../study/sweep/summary.ts';
-import { ask, type Asked, type Caller, strayOptionNotices, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
+import { ask, type Asked, type Caller, requireKnownOptions, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
 import { cellFile, keepsTrials, TRIALS_FILE } from './output/folder.ts';
 import { SWEEP_FILES, writeSweepFiles } from './output/sweep-files.ts';
 import { requireStillClaimed } from './store/claim.ts';
@@ -101,11 +101,10 @@ export const cellsIn = (out: string, { cells }: SweepSummary): SweepResult => ({
 /** Runs an experiment over the grid in its `sweep`. */
 export async function sweep(experiment: SweepExperiment<Horizon>, given: SweepOptions = {}): Promise<SweepResult> {
   const options = { ...given, onNotice: once(given.onNotice) };
-  const { out, plugins = [], directory = '.', onNotice } = options;
+  const { out, plugins = [], directory = '.' } = options;
   const precision = checkPrecision(options.precision);
   const shard = shardOf(options);
-  for (const notice of strayOptionNotices(given, [...STUDY_OPTIONS, 'perTrial', 'shard', 'slurm', 'sbatchOptions']))
-    onNotice(notice);
+  requireKnownOptions(given, [...STUDY_OPTIONS, 'perTrial', 'shard', 'slurm', 'sbatchOptions']);
   const asked = await ask({ kind: 'sweep', command: '', experiment, plugins, directory, precision }, options);
   if (out !== undefined) {
     const summary = await sweepInFolder(asked, { ...options, out }, {});

@@ -1,19 +1,17 @@
-import { readFileSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { join } from 'node:path';
 import { InputError } from '../errors.ts';
 import { checkPrecision, firstTarget } from '../experiment/precision.ts';
 import type { Horizon } from '../experiment/schema.ts';
 import { once } from '../notices.ts';
-import { isRecord } from '../params/validate.ts';
-import { experimentText } from '../report/run-report.ts';
 import { chooseBackend } from '../runtime/choose.ts';
 import type { Input, SweepExperiment } from '../study/sweep/grid.ts';
 import { TuningPlan } from '../study/tune/plan.ts';
 import { type Across, race } from '../study/tune/race.ts';
 import { checkAcross, tuneInMemory, type TuneResult, winnersOf } from '../study/tune/tune.ts';
-import { type Asked, type Caller, strayOptionNotices, STUDY_OPTIONS, type StudyOptions, withPlugins } from './ask.ts';
+import { type Asked, type Caller, requireKnownOptions, STUDY_OPTIONS, type StudyOptions, withPlugins } from './ask.ts';
 import { isOurs, keepsTrials, OutFolder, RESULT_FILE, SAMPLE_FILE, TABLE_FILES, TUNED_FILE } from './output/folder.ts';
 import { SWEEP_FILES } from './output/sweep-files.ts';
+import { keepEdits, storedTunedText, tunedText } from './output/tuned-file.ts';
 import { catalogueWith } from './plugins.ts';
 import { inFolder } from './store/in-folder.ts';
 import type { Request } from './store/manifest.ts';
@@ -30,21 +28,6 @@ export interface TuneOptions extends StudyOptions {
 }
 
 const SEARCH_FOLDER = 'search';
-
-/** An experiment whose data files are named from another folder. */
-function movedFiles(value: unknown, move: (file: string) => string, key = ''): unknown {
-  if (typeof value === 'string') return /(^|\.)file$/.test(key) ? move(value) : value;
-  if (Array.isArray(value)) return value.map((part) => movedFiles(part, move, key));
-  return isRecord(value)
-    ? Object.fromEntries(Object.entries(value).map(([field, part]) => [field, movedFiles(part, move, field)]))
-    : value;
-}
-
-function tunedText({ kind, experiment, directory, plugins }: Request, out: string): string {
-  const moved = movedFiles(experiment, (file) => (isAbsolute(file) ? file : relative(out, resolve(directory, file))));
-  const flags = `${kind === 'sweep' ? ' --out DIR' : ''}${plugins.length > 0 ? ' --plugin FILE' : ''}`;
-  return `# Chosen by driftarm tune. To repeat its result: driftarm ${kind} ${TUNED_FILE}${flags}\n${experimentText(moved as object)}`;
-}
 
 /** The search keeps its trials in a folder of its own, and the winners are stored as any run or sweep is. */
 async function tuneInFolder(
@@ -68,8 +51,8 @@ async function tuneInFolder(
   const { kind, experiment, grid, onProgress, resultFrom } = asked.guard(() => winnersOf(plan, raced, options));
   const final = { ...asked, grid, request: { ...asked.request, kind, experiment, precision: options.precision } };
   // More trials may crown other winners. The search has shown that the folder is this study's.
-  const isOtherChoice =
-    isOurs(out, TUNED_FILE) && readFileSync(join(out, TUNED_FILE), 'utf8') !== tunedText(final.request, out);
+  const isOtherChoice = isOurs(out, TUNED_FILE) && storedTunedText(out) !== tunedText(final.request, out);
+  await keepEdits(out, options.onNotice);
   const running = { ...options, onProgress, force: force || isOtherChoice, perTrial: keepsTrials(out, options) };
   const summary = kind === 'sweep' && (await sweepInFolder(final, running, caller));
   const results = summary
@@ -81,6 +64,7 @@ async function tuneInFolder(
 
 /** `tune`, as the command line calls it. */
 export async function tuneExperiment(experiment: Input, given: TuneOptions, caller: Caller): Promise<TuneResult> {
+  requireKnownOptions(given, [...STUDY_OPTIONS, 'across', 'perTrial']);
   const { out, plugins = [], directory = '.', signal } = given;
   const options = {
     ...given,
@@ -98,9 +82,7 @@ export async function tuneExperiment(experiment: Input, given: TuneOptions, call
   for (const cell of plan.search.grid.cells) firstTarget(cell.plan.outline, options.precision);
   signal?.throwIfAborted();
   const backend = await chooseBackend(options);
-  [...strayOptionNotices(given, [...STUDY_OPTIONS, 'across', 'perTrial']), ...backend.notices].forEach(
-    options.onNotice,
-  );
+  backend.notices.forEach(options.onNotice);
   const request: Request = { kind: 'sweep', command, experiment: plan.search.experiment, plugins, directory };
   const asked = { request, catalogue, grid: plan.search.grid, backend: () => Promise.resolve(backend), guard, signal };
   const tuned = await (out === undefined

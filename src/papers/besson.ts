@@ -4,7 +4,7 @@ import type { FullSpec } from '../experiment/catalogue.ts';
 import type { Result } from '../experiment/result.ts';
 import { indexPolicy } from '../policies/parts/index-policy.ts';
 import { betaDraw } from '../policies/parts/posterior-index.ts';
-import { baseOf, restarting } from '../policies/parts/restart.ts';
+import { baseOf, restarting } from '../policies/wrappers/restart.ts';
 import { definePolicy } from '../bandit/policy.ts';
 import type { LineFigure } from '../report/figures/figure.ts';
 import { finalOf } from '../report/ranking.ts';

@@ -5,7 +5,7 @@ import { roundCount } from '../params/schemas.ts';
 import { intZeros, iota, param, type Tensor, where, whereState, zeros } from '../tensor/index.ts';
 import { episodes, type History } from './parts/episode.ts';
 import { armTests, type Beliefs, isGood, randomChecks } from './parts/good-arms.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, requireFewEnoughSteps, requireOnePlay } from './parts/tuning.ts';
 
 /** Among the arms that may be pulled, the one with the least `usage` is: its pulls, or the round of its latest. */
@@ -18,6 +18,7 @@ export const adSwitch = defineUnitPolicy({
     'The good arms in turn, with beaten ones checked at random, and a restart when any arm changes. Poor at practical horizons, where it can be close to uniform play.',
   formula:
     "an arm is beaten if, since some round, a good arm's mean leads its own by more than sqrt(eviction ln T / (n - 1)); it has changed if its means over two stretches differ by more than their radii sqrt(2 ln T / n). The defaults are those of Kaufmann's code; the paper's policy is eviction: 16.1, order: oldest, every: 1, grid: 1",
+  exceptions: { learning: 'One check of a beaten arm can owe it more pulls than a short run has rounds.' },
   source: 'Auer, Gajane and Ortner, 2019; checked against two other implementations, not the paper',
   params: z.object({
     eviction: z.number().min(1e-6).max(1e12).default(1).describe('the higher, the more it takes to beat an arm'),
@@ -66,7 +67,7 @@ export const adSwitch = defineUnitPolicy({
         where(isGood(beliefs).or(owed.greater(0)), param(horizon), 0).sub(usage),
       learn: (state, feedback) => movedOn(state, feedback, feedback.arm),
       skip: (state, feedback) => movedOn(state, feedback, intZeros().sub(1)),
-      events: ({ since }, round) => ({ restarted: since.greater(round).broadcast(arms) }),
+      events: ({ since }, { round }) => ({ restarted: since.greater(round).broadcast(arms) }),
       curves: ({ restarts }) => ({ restarts }),
     });
     return assumingUnitRewards(setting, policy);

@@ -6,8 +6,8 @@ import { indexPolicy } from './parts/index-policy.ts';
 import { everyField, ratioTest } from './parts/likelihood-ratio.ts';
 import { allSamples } from './parts/memory.ts';
 import { betaDraw } from './parts/posterior-index.ts';
-import { restarting } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { restarting } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards } from './parts/tuning.ts';
 
 /** In a run this small, a log of all samples gives the same restarts as a convex hull, and is quicker to keep. */
@@ -43,6 +43,6 @@ export const adwin = defineUnitPolicy({
     const isSmall = arms.size * horizon <= SMALL_RUN.samples && horizon / every <= SMALL_RUN.splits;
     // With several plays a restart waits for the round's end, which only the wrapper does.
     const policy = isSmall && splits === undefined && !environment.plays ? logging() : onHull;
-    return assumingUnitRewards(setting, { ...policy, weighing: onHull.weighing, notices: [] });
+    return assumingUnitRewards(setting, { ...policy, annotations: onHull.annotations, notices: [] });
   },
 });

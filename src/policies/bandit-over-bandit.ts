@@ -7,10 +7,10 @@ import { ParamError } from '../params/validate.ts';
 import { paramAlong, where } from '../tensor/index.ts';
 import { type Index, indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { slidingWindow } from './parts/memory.ts';
-import { baseOf } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { baseOf } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { noiseField, noiseOf, Tuning } from './parts/tuning.ts';
-import { choosingWindows } from './parts/window-choice.ts';
+import { choosingWindows } from './wrappers/window-choice.ts';
 
 const WINDOWED = ['ucb', 'kl-ucb', 'thompson', 'linear-ucb', 'linear-thompson'].map((name) => `sliding-window-${name}`);
 const USUAL_ALPHA = 2;
@@ -36,6 +36,9 @@ export const banditOverBandit = defineUnitPolicy({
     'A sliding-window policy, started afresh in each block with a window that Exp3 chooses. Poor at practical horizons, where Exp3 has too few blocks to learn from.',
   formula:
     'the windows are floor(H^(j / D)) for j = 0 to D = ceil(ln H); a block with total reward G pays Exp3 1/2 + G / Q, where Q = 2 H + 4 sigma sqrt(H ln(T / sqrt H))',
+  exceptions: {
+    lateLearning: 'It starts afresh in each block, and a block can be over before its own feedback comes.',
+  },
   source: 'Cheung, Simchi-Levi and Zhu, 2019; checked against other implementations, not the paper',
   params: z.object({
     block: orAuto(roundCount).describe(

@@ -1,6 +1,7 @@
 import { definePolicy } from '../bandit/policy.ts';
 import type { KalmanBelief } from '../inference/ar1.ts';
-import { type BanditModel, hasPlainRounds, simplified } from '../inference/bandit.ts';
+import { hasPlainRounds } from '../bandit/facts.ts';
+import { type BanditModel, simplified } from '../inference/bandit.ts';
 import { betaShapes, isConjugate } from '../inference/beta-filter.ts';
 import { momentsOf } from '../inference/distribution.ts';
 import { discretized } from '../inference/modulated.ts';
@@ -82,7 +83,7 @@ export const bayesOptimal = definePolicy({
   params: modelFields,
   create(params, setting) {
     const { horizon, arms } = setting;
-    const { model, filter, policy } = believing(params, setting);
+    const { model, filter, policy, present } = believing(params, setting);
     if (!hasPlainRounds(setting.environment))
       throw new ParamError('', 'is solved only for rounds with one pull, seen at once, and nothing shown.');
     if (arms.size !== 2) refuse(`there are ${arms.size} arms`);
@@ -94,7 +95,8 @@ export const bayesOptimal = definePolicy({
     return {
       ...policy,
       resolved: { expectedReward: value },
-      choose(belief, { round }) {
+      choose(latest, decision) {
+        const [belief, { round }] = [present(latest, decision), decision];
         const spread =
           sd === undefined
             ? constant(0)

@@ -3,8 +3,8 @@ import { nonNegative, orAuto, positive, probability, roundCount } from '../param
 import { accumulateAt, intZeros, param, where, zeros } from '../tensor/index.ts';
 import { randomPull } from './parts/exploration.ts';
 import { rewardSums } from './parts/memory.ts';
-import { baseField, baseOf, restarting, scopeField } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { changesField, Tuning } from './parts/tuning.ts';
 
 export const cusum = defineUnitPolicy({

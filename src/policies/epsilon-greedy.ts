@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { forcing } from '../bandit/forced-pull.ts';
 import type { Memory } from '../bandit/memory.ts';
 import { definePolicy } from '../bandit/policy.ts';
 import { probability, real } from '../params/schemas.ts';
@@ -13,7 +14,7 @@ import {
   where,
   zeros,
 } from '../tensor/index.ts';
-import { forcing, randomPull } from './parts/exploration.ts';
+import { randomPull } from './parts/exploration.ts';
 import { type Index, indexPolicy } from './parts/index-policy.ts';
 import { allSamples } from './parts/memory.ts';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { choosing, highest } from '../bandit/act.ts';
+import { highest } from '../bandit/arm-choice.ts';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
-import type { Feedback } from '../bandit/round.ts';
-import type { BanditFacts } from '../inference/bandit.ts';
+import type { Action, Decision, Feedback } from '../bandit/round.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import { nonNegative, orAuto, probability, roundCount } from '../params/schemas.ts';
 import {
   accumulateAt,
@@ -15,8 +15,8 @@ import {
   Tensor,
   where,
 } from '../tensor/index.ts';
-import { everyPeriod, restarting } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { everyPeriod, restarting } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, Tuning } from './parts/tuning.ts';
 import { cappedProbabilities, openArms, roundedTogether, weightsAmong } from './parts/weighted-plays.ts';
 
@@ -40,11 +40,12 @@ export function withUniformShare(arms: Axis, exploration: number): (weights: Ten
 type Probabilities<S> = (state: S, open?: Tensor) => Tensor;
 
 /** Draws the arm, and remembers the probability that the pulled one had. */
-export const drawingFrom = <S extends State>(arms: Axis, probabilitiesOf: Probabilities<S>) =>
-  choosing((state: S, decision) => {
+export const drawingFrom =
+  <S extends State>(arms: Axis, probabilitiesOf: Probabilities<S>) =>
+  (state: S, decision: Decision): Action => {
     const probabilities = probabilitiesOf(state, openArms(decision));
     return { arm: decision.random.outcome('arm', probabilities, arms), memo: (pulled) => probabilities.at(pulled) };
-  });
+  };
 
 /** That probability. A wrapper that calls only `choose` passes on no memo, and then it is worked out again. */
 export function chanceOfPull<S>(
@@ -54,8 +55,7 @@ export function chanceOfPull<S>(
   { isDelayed }: BanditFacts,
 ): Tensor {
   if (feedback.memo instanceof Tensor) return feedback.memo;
-  if (isDelayed)
-    throw new ModelError("under a delay Exp3 needs its action's memo, so a wrapper must decide through act()");
+  if (isDelayed) throw new ModelError("under a delay Exp3 needs its action's memo, so build the wrapper with wrap()");
   return probabilitiesOf(actedOn, openArms(feedback)).at(feedback.arm);
 }
 
@@ -67,13 +67,13 @@ export function exponentialWeights(setting: PolicySetting, exploration: number):
   const mixed = withUniformShare(arms, exploration);
   const probabilities: Probabilities<RunningSum> = (logWeights, open) =>
     plays ? cappedProbabilities(logWeights, exploration, plays, open) : mixed(weightsAmong(logWeights, open), open);
-  const drawingSeveral = choosing((logWeights: RunningSum, decision) => {
+  const drawingSeveral = (logWeights: RunningSum, decision: Decision): Action => {
     const chances = probabilities(logWeights, openArms(decision));
     return { ...highest(roundedTogether(chances, decision.random), decision), memo: (pulled) => chances.at(pulled) };
-  });
+  };
   return assumingUnitRewards(setting, {
     init: () => runningSum([arms]),
-    choose: plays ? drawingSeveral : drawingFrom(arms, probabilities),
+    act: plays ? drawingSeveral : drawingFrom(arms, probabilities),
     learn(logWeights, feedback, actedOn = logWeights) {
       const chance = chanceOfPull(feedback, probabilities, actedOn, environment);
       const gain = rate.mul(feedback.reward).div(chance);

@@ -4,7 +4,7 @@ import { orAuto, probability } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { accumulate, expm1, iota, param, type RunningSum, runningSum, Tensor, where, zeros } from '../tensor/index.ts';
 import { chanceOfPull, drawingFrom, exponentialWeights, withUniformShare } from './exp3.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, changesField, Tuning } from './parts/tuning.ts';
 
 /** Mixing keeps every weight above about mixing / K, and that must be a float32. */
@@ -22,7 +22,7 @@ function sharedWeights(setting: PolicySetting, exploration: number, mixing: numb
   );
   return assumingUnitRewards(setting, {
     init: () => runningSum(zeros(arms).add(1)),
-    choose: drawingFrom(arms, probabilities),
+    act: drawingFrom(arms, probabilities),
     learn(weights, feedback, actedOn = weights) {
       const { arm, reward } = feedback;
       const { value } = weights;

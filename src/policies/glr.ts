@@ -4,8 +4,8 @@ import { param, sizeOf } from '../tensor/index.ts';
 import { splitsField, usualSplits } from './parts/convex-hull.ts';
 import { cyclicPull, eachInTurn } from './parts/exploration.ts';
 import { bernoulliTest, everyField, ratioTest } from './parts/likelihood-ratio.ts';
-import { baseField, baseOf, restarting, scopeField } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { changesField, Tuning } from './parts/tuning.ts';
 
 export const glr = defineUnitPolicy({

@@ -6,7 +6,7 @@ import { indexPolicy } from './parts/index-policy.ts';
 import { klUpperBound } from './parts/kl-index.ts';
 import { lazyIndexPolicy, type Sums } from './parts/lazy-index.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, discountFields, Tuning, windowFields } from './parts/tuning.ts';
 
 const level = positive.default(1).describe('the weight of exploration');

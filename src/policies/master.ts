@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asPolicy } from '../bandit/policy.ts';
-import type { Feedback } from '../bandit/round.ts';
+import { atRoundEnd, type Feedback } from '../bandit/round.ts';
 import { filled } from '../inference/matrix.ts';
 import { positive } from '../params/schemas.ts';
 import {
@@ -21,8 +21,7 @@ import {
 import { zipStates } from '../tensor/state.ts';
 import { upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples } from './parts/memory.ts';
-import { atRoundEnd } from './parts/pull-by-pull.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards } from './parts/tuning.ts';
 
 /** A UCB that lasts 2^slot rounds, and has acted in `age` of them. */
@@ -37,6 +36,9 @@ export const master = defineUnitPolicy({
     'MASTER over UCB: fresh copies of UCB take over at random, for stretches of every length. Poor at practical horizons, where its tests cannot fire.',
   formula:
     'in block n, of 2^n rounds, each aligned stretch of 2^m rounds gets a copy with probability rho(2^n) / rho(2^m), where rho(x) = sqrt(K / x) + K / x; the shortest acts and learns. Its two tests have thresholds above 1 at every horizon allowed here, so it never restarts',
+  exceptions: {
+    lateLearning: 'Most of its copies last only a few rounds, and are over before their own feedback comes.',
+  },
   source: 'Wei and Luo, 2021; from another implementation and Gerogiannis, Huang and Veeravalli, 2024, not the paper',
   params: z.object({
     alpha: positive.default(2).describe('the weight of exploration'),

@@ -14,8 +14,8 @@ import {
 } from '../tensor/index.ts';
 import { cyclicPull } from './parts/exploration.ts';
 import { rewardSums } from './parts/memory.ts';
-import { baseField, baseOf, restarting, scopeField } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { changesField, Tuning } from './parts/tuning.ts';
 
 export const monitored = defineUnitPolicy({

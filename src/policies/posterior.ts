@@ -9,8 +9,8 @@ export const posteriorSampling = definePolicy({
   source: 'Liu, Kuang and Van Roy, Section 4.2',
   params: modelFields,
   create(params, setting) {
-    const { filter, policy } = believing(params, setting);
-    return { ...policy, score: (belief, { random }) => filter.sample(belief, random) };
+    const { filter, policy, present } = believing(params, setting);
+    return { ...policy, score: (belief, decision) => filter.sample(present(belief, decision), decision.random) };
   },
 });
 
@@ -20,8 +20,8 @@ export const posteriorGreedy = definePolicy({
   formula: 'score = E[r | history]',
   params: modelFields,
   create(params, setting) {
-    const { filter, policy } = believing(params, setting);
-    return { ...policy, score: (belief) => filter.mean(belief) };
+    const { filter, policy, present } = believing(params, setting);
+    return { ...policy, score: (belief, decision) => filter.mean(present(belief, decision)) };
   },
 });
 
@@ -39,7 +39,7 @@ export const predictiveSampling = definePolicy({
       .describe('the later rounds that are drawn, where there is no closed form'),
   }),
   create(params, setting) {
-    const { filter, policy } = believing(params, setting);
+    const { filter, policy, present } = believing(params, setting);
     const { predictsExactly: exact } = filter;
     return {
       ...policy,
@@ -48,7 +48,8 @@ export const predictiveSampling = definePolicy({
         ...(policy.notices ?? []),
         ...(exact ? [] : [`looks ${params.lookahead} rounds ahead, as this model has no closed form.`]),
       ],
-      score: (belief, { random }) => filter.predictiveSample(belief, random, params.lookahead),
+      score: (belief, decision) =>
+        filter.predictiveSample(present(belief, decision), decision.random, params.lookahead),
     };
   },
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { orAuto, roundCount } from '../params/schemas.ts';
-import { baseField, baseOf, everyPeriod, restarting, scopeField } from './parts/restart.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { baseField, baseOf, everyPeriod, restarting, scopeField } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { changesField, Tuning } from './parts/tuning.ts';
 
 export const periodicRestart = defineUnitPolicy({

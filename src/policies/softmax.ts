@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { choosing, highest, offered, withShortcut } from '../bandit/act.ts';
+import { highest, offered } from '../bandit/arm-choice.ts';
 import { asPolicy, definePolicy } from '../bandit/policy.ts';
 import type { Decision } from '../bandit/round.ts';
 import { positive } from '../params/schemas.ts';
@@ -19,6 +19,7 @@ import {
 import { UNIFORM_STEP } from '../tensor/random.ts';
 import { allSamples } from './parts/memory.ts';
 import { requireOnePlay } from './parts/tuning.ts';
+import { weighed } from './parts/weighing.ts';
 import { openArms, weightsAmong } from './parts/weighted-plays.ts';
 
 export const softmax = definePolicy({
@@ -60,9 +61,10 @@ export const softmax = definePolicy({
     }
     return asPolicy({
       init: () => memory.init(),
-      score: withShortcut(score, draw),
+      score,
+      shortcut: draw,
       learn: (sums, feedback) => memory.learn(sums, feedback),
-      weighing: { weightings: [allSamples(setting)] },
+      annotations: weighed({ weightings: [allSamples(setting)] }),
     });
   },
 });
@@ -88,17 +90,15 @@ export const gradient = definePolicy({
     }
     return asPolicy<Preferences>({
       init: () => ({ preferences: runningSum([arms]), count: zeros(), total: runningSum() }),
-      choose: choosing((state: Preferences, decision) => {
+      act(state, decision) {
         const probabilities = probabilitiesOf(state, decision);
         return { arm: decision.random.outcome('arm', probabilities, arms), memo: () => probabilities };
-      }),
+      },
       learn(state, feedback, actedOn = state) {
         const { preferences, count, total } = state;
         const { arm, reward, memo } = feedback;
         if (environment.isDelayed && !(memo instanceof Tensor))
-          throw new ModelError(
-            "under a delay gradient needs its action's memo, so a wrapper must decide through act()",
-          );
+          throw new ModelError("under a delay gradient needs its action's memo, so build the wrapper with wrap()");
         const probabilities = memo instanceof Tensor ? memo : probabilitiesOf(actedOn, feedback);
         const advantage = baseline ? where(count.greater(0), reward.sub(total.value.div(count)), 0) : reward;
         const direction = iota(arms).equal(arm).toFloat().sub(probabilities);

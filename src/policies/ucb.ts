@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { positive } from '../params/schemas.ts';
 import { indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { defineUnitPolicy } from './parts/reward-range.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
+import { weighed } from './parts/weighing.ts';
 
 const alpha = positive.default(2).describe('the weight of exploration');
 
@@ -17,7 +18,7 @@ export const ucb = defineUnitPolicy({
     const policy = indexPolicy(allSamples(setting), upperConfidenceBound(params.alpha));
     // This is WeightedUCB with equal weights, so it has the same bounds.
     const algorithm = { name: 'weighted', alpha: params.alpha } as const;
-    return { ...policy, weighing: policy.weighing && { ...policy.weighing, algorithm } };
+    return { ...policy, annotations: weighed({ weightings: [allSamples(setting)], algorithm }) };
   },
 });
 
@@ -38,6 +39,10 @@ export const slidingWindowUcb = defineUnitPolicy({
 export const discountedUcb = defineUnitPolicy({
   type: 'discounted-ucb',
   summary: 'UCB from samples whose weights decay every round.',
+  exceptions: {
+    lateLearning:
+      'Where the delay is as long as its memory, each arm in turn fades, and is pulled until its rewards come.',
+  },
   formula: "mean + sqrt(alpha ln N / n), where n is the arm's discounted count and N the total of these",
   source: 'Garivier and Moulines, 2011',
   params: z.object({ alpha, ...discountFields }),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Weighting } from '../bandit/memory.ts';
 import { asPolicy, definePolicy, type Policy, type PolicySetting } from '../bandit/policy.ts';
-import type { Decision } from '../bandit/round.ts';
+import { type Decision, feedbackCount } from '../bandit/round.ts';
 import { filled } from '../inference/matrix.ts';
 import { nonNegative, orAuto, positive, roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
@@ -9,6 +9,7 @@ import { accumulate, runningSum, type State, type Tensor, where } from '../tenso
 import { upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples, slidingWindow } from './parts/memory.ts';
 import { Tuning, windowFields } from './parts/tuning.ts';
+import { weighed } from './parts/weighing.ts';
 import { byRecency, cappedSteps, lastPulls, powerSteps, sameState, sinceChange } from './parts/weights.ts';
 
 const FAMILIES = ['auto', 'uniform', 'since-change', 'drift-window', 'horizon-window', 'markov'] as const;
@@ -77,7 +78,7 @@ function chosenWeights(
 function indexOf(weighting: Weighting, exploration: number) {
   const index = upperConfidenceBound(exploration);
   return (state: State, decision: Decision): Tensor =>
-    index({ ...weighting.recall(state, decision.round), time: decision.time.toFloat() }, decision);
+    index({ ...weighting.recall(state, feedbackCount(decision)), time: decision.time.toFloat() }, decision);
 }
 
 /** WeightedUCB with any weights. With `oracle` it is Disc-UCB, which adds their true discrepancy to the index. */
@@ -89,7 +90,10 @@ export function weightedUcbPolicy(
   const index = indexOf(weighting, exploration);
   return {
     knows: [...(oracle ? ['true means' as const] : []), ...(weighting.knows ?? [])],
-    weighing: { weightings: [weighting], algorithm: { name: oracle ? 'discrepancy' : 'weighted', alpha: exploration } },
+    annotations: weighed({
+      weightings: [weighting],
+      algorithm: { name: oracle ? 'discrepancy' : 'weighted', alpha: exploration },
+    }),
     init: () => weighting.init(!oracle && environment.rewards === 'binary'),
     // sum q r + D = the next mean + sum q (r - mean), so the oracle's samples are residuals.
     score: (state, decision) => (oracle ? index(state, decision).add(decision.truth.means) : index(state, decision)),
@@ -149,7 +153,10 @@ export const approxDiscrepancyUcb = definePolicy({
     const window = params.window === 'auto' ? Math.max(setting.arms.size, tuning.window('auto')) : params.window;
     const weightings = lastRounds(setting, 'window', [tuning.window(window)]);
     const policy = weightedUcbPolicy(setting, weightings[0], params);
-    return tuning.applyTo({ ...policy, weighing: { weightings, algorithm: { name: 'approx', alpha: params.alpha } } });
+    return tuning.applyTo({
+      ...policy,
+      annotations: weighed({ weightings, algorithm: { name: 'approx', alpha: params.alpha } }),
+    });
   },
 });
 
@@ -177,7 +184,7 @@ export const interDiscrepancyUcb = definePolicy({
     const least = (ends: Tensor[]): Tensor => ends.reduce((a, b) => a.minimum(b));
     return asPolicy({
       resolved: { windows },
-      weighing: { weightings, algorithm: { name: 'inter', alpha: params.alpha } },
+      annotations: weighed({ weightings, algorithm: { name: 'inter', alpha: params.alpha } }),
       init: () => ({
         windows: weightings.map((weighting) => weighting.init(environment.rewards === 'binary')),
         empty: runningSum(),

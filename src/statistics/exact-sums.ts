@@ -9,6 +9,9 @@ const EXACT_RUN = 2 ** 21;
 const HALF = 2 ** 31;
 const BIN_SHIFTS = Array.from({ length: 2 * BINS }, (_, bytes) => BigInt(8 * bytes));
 
+/** Whether a value stays out of the overflow bin. */
+export const isSummable = (value: number): boolean => Math.abs(value) < 2 ** (8 * OVERFLOW_BIN - 127);
+
 export const meanOfTotal = (total: bigint, trials: number): number => (Number(total) * UNIT) / trials;
 
 export interface Moments {
@@ -36,6 +39,11 @@ export class ExactSums {
   /** False once a value was NaN or infinite. */
   get finite(): boolean {
     return !this.bins[OVERFLOW_BIN];
+  }
+
+  /** The first slot in which one was, or -1. */
+  get firstOverflow(): number {
+    return Math.floor((this.bins[OVERFLOW_BIN]?.findIndex((word) => word !== 0n) ?? -3) / 3);
   }
 
   /** In units of 2^-150, or of the bin `lowest`. */

@@ -1,24 +1,28 @@
-import { faultFindingProgram } from '../bandit/programs.ts';
-import { FAULTS } from '../bandit/rollout.ts';
-import { RunError } from '../errors.ts';
+import { REMAINDER } from '../bandit/programs.ts';
 import { scalarCurves } from '../experiment/outline.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS } from '../experiment/tally.ts';
 import { total } from '../inference/matrix.ts';
 import { type Backend, type Job, type JobResult, type RunControl, stepsOf } from '../runtime/backend.ts';
-import { checkpointWidth, curveShapes, slotCount } from '../tensor/program.ts';
+import { checkpointWidth, curveShapes, type Program, slotCount } from '../tensor/program.ts';
+import { explainFault } from './explain-fault.ts';
 import type { Keeping, Part } from './store.ts';
 import { asOneJob, type Team } from './teams.ts';
 import { costOf, type Span, stepsIn, type Unit, type Work } from './unit.ts';
 
-/** A program's first columns: the remainder of the expected reward, the reward, and the expected reward. */
-const [REMAINDER, EXPECTED] = [0, 2];
+/** Where the two parts of the expected reward stand among a checkpoint's numbers. Scalar curves come first. */
+function columnsOf({ curves }: Program): { remainder: number; rounded: number } {
+  const [remainder, rounded] = [REMAINDER, 'expected-reward'].map((name) =>
+    curves.findIndex((curve) => curve.name === name),
+  );
+  return { remainder, rounded };
+}
 
 function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, pairedTrials }: Keeping): Job {
   const wantsFinals = everyTrial || from < SAMPLED_TRIALS;
   const keptUpTo = everyTrial ? to : Math.min(to, Math.max(SAMPLED_TRIALS, pairedTrials));
   const keep = {
     fromSlot: slotCount(program) - checkpointWidth(program),
-    slots: wantsFinals ? scalarCurves(curveShapes(program)).length : EXPECTED + 1,
+    slots: wantsFinals ? scalarCurves(curveShapes(program)).length : Math.max(...Object.values(columnsOf(program))) + 1,
     trials: Math.max(0, keptUpTo - from),
   };
   return { program, key, firstTrial: from, trials: to - from, keep };
@@ -27,7 +31,8 @@ function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, paired
 function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult, keeping: Keeping): Block {
   const column = (slot: number, upTo: number): Float32Array =>
     kept.subarray(slot * keep.trials, slot * keep.trials + Math.min(keep.trials, Math.max(0, upTo - firstTrial)));
-  const [remainders, rounded] = [REMAINDER, EXPECTED].map((slot) => column(slot, PAIRED_TRIALS));
+  const columns = columnsOf(program);
+  const [remainders, rounded] = [columns.remainder, columns.rounded].map((slot) => column(slot, PAIRED_TRIALS));
   const byTrial = new Float64Array(rounded);
   for (let trial = 0; trial < byTrial.length; trial++) byTrial[trial] += remainders[trial];
   const width = checkpointWidth(program);
@@ -39,7 +44,7 @@ function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult
       Array.from({ length: width - 1 }, (_, i) => i + 1),
     ),
     finals: shown.map((_, i) => column(i + 1, keeping.everyTrial ? Infinity : SAMPLED_TRIALS).slice()),
-    earned: { remainder: sums.totalOf(keep.fromSlot + REMAINDER), byTrial },
+    earned: { remainder: sums.totalOf(keep.fromSlot + columns.remainder), byTrial },
   };
 }
 
@@ -74,7 +79,8 @@ export async function runBatch(
   );
   const results = joint.flatMap((result, i) => shared[i].split(result));
   const broken = results.findIndex(({ sums }) => !sums.finite);
-  if (broken >= 0) throw await explainFault(backend, workOf(batch[broken].unit), jobs[broken], control.signal);
+  if (broken >= 0)
+    throw await explainFault(backend, workOf(batch[broken].unit), jobs[broken], results[broken].sums, signal);
   const blocks = results.map((result, i) => blockFrom(jobs[i], result, keeping));
   const secondsPerCost = (performance.now() - started) / 1000 / costOf(batch);
   return blocks.map((block, i) => ({
@@ -83,38 +89,4 @@ export async function runBatch(
     checked: results[i].checked,
     seconds: secondsPerCost * costOf([batch[i]]),
   }));
-}
-
-const FAULT_WORDS: Record<Exclude<(typeof FAULTS)[number], 'own'>, string> = {
-  score: 'gave a score that is NaN',
-  arm: 'chose an arm outside 0 to K - 1',
-  mean: 'met a mean that is NaN or infinite',
-  reward: 'met a reward that is NaN or infinite',
-};
-
-/** Runs a job again with a program that notes when each number first went wrong. */
-async function explainFault(
-  backend: Backend,
-  { rollout, context }: Work,
-  job: Job,
-  signal?: AbortSignal,
-): Promise<RunError> {
-  const { program, reasons } = faultFindingProgram(rollout);
-  await backend.prepare([program], signal);
-  const { trials } = job;
-  const [{ kept }] = await backend.run([{ ...job, program, keep: { fromSlot: 0, slots: FAULTS.length, trials } }], {
-    signal,
-  });
-  const policy = `${context === undefined ? '' : `${context}: `}Policy ${JSON.stringify(rollout.label)}`;
-  for (let trial = 0; trial < trials; trial++) {
-    const [first] = FAULTS.map((fault, i) => ({ fault, round: kept[i * trials + trial] }))
-      .filter(({ round }) => round > 0)
-      .sort((a, b) => a.round - b.round);
-    if (!first) continue;
-    const moment = `in trial ${job.firstTrial + trial + 1}, round ${first.round}`;
-    if (first.fault === 'own') return new RunError(`${policy}, ${moment}, ${reasons.join(' Or it ')}`);
-    const orTwice = first.fault === 'arm' && rollout.environment.plays ? ', or one arm twice,' : '';
-    return new RunError(`${policy} ${FAULT_WORDS[first.fault]}${orTwice} ${moment}.`);
-  }
-  return new RunError(`${policy} has a curve that is NaN or too large for float32. Scale the rewards down.`);
 }

@@ -49,7 +49,7 @@ export const unitFor = (id: string, { program }: PlannedPolicy): Unit => ({
 });
 
 /** What it takes to simulate a unit. */
-export interface Work extends Pick<PlannedPolicy, 'rollout' | 'program'> {
+export interface Work extends Pick<PlannedPolicy, 'rollout' | 'program' | 'owners'> {
   readonly key: PhiloxKey;
   /** Which cell it is in, for errors. */
   readonly context?: string;

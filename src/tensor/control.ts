@@ -1,5 +1,6 @@
 import { hasAxis } from './axis.ts';
 import { constant, param } from './create.ts';
+import { tensorWatch } from './model-error.ts';
 import { type Axis, type Node, variableNode } from './node.ts';
 import { mapState, type State, traceCarries, whereState, zipStates } from './state.ts';
 import { Tensor, where } from './tensor.ts';
@@ -78,6 +79,7 @@ export const whenAnywhere = <S extends State>(condition: Tensor, compute: () => 
  */
 export const rarely = <S extends State>(condition: Tensor, fresh: S, otherwise: S): S =>
   zipStates(otherwise, fresh, (old, _, value) => {
+    tensorWatch.onUse?.(condition.node);
     if (old === value) return old;
     const fits =
       old.axes.length > 0 && old.dtype === value.dtype && value.axes.every((axis) => hasAxis(old.axes, axis));

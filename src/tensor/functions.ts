@@ -23,6 +23,24 @@ export function log1p(x: Tensor): Tensor {
   return rounded.log().add(x.sub(rounded.sub(1)));
 }
 
+const STIRLING_SERIES = [1 / 12, -1 / 360, 1 / 1260];
+/** From here on, that series is as exact as float32. */
+const STIRLING_FROM = 4;
+
+/** ln Gamma(x), for x of at least 0: Stirling's series, after Gamma(x + 1) = x Gamma(x) has raised a small x by 4. */
+export function lgamma(given: Tensor): Tensor {
+  const x = given.toFloat();
+  const isSmall = x.less(STIRLING_FROM);
+  const raised = where(isSmall, x.add(STIRLING_FROM), x);
+  const inverse = raised.reciprocal();
+  const correction = polynomial(inverse.square(), STIRLING_SERIES)
+    .mul(inverse)
+    .add(Math.log(2 * Math.PI) / 2 - 0.5);
+  const stirling = raised.sub(0.5).mul(raised.log().sub(1)).add(correction);
+  const factors = where(isSmall, x.mul(x.add(1)).mul(x.add(2)).mul(x.add(3)), 1);
+  return where(x.less(0), NaN, stirling.sub(factors.log()));
+}
+
 /** x ln x, with 0 ln 0 = 0. */
 export const xLogX = (x: Tensor): Tensor => x.mul(x.maximum(1e-37).log());
 

@@ -12,5 +12,5 @@ export class ModelError extends Error {
   }
 }
 
-/** @internal Set while a model that failed is traced again, to learn where its tensors come from. */
-export const tensorWatch: { onCreate?: (node: Node) => void } = {};
+/** @internal Set while a plugin is traced, to learn where its tensors come from and whether they are used. */
+export const tensorWatch: { onCreate?: (node: Node) => void; onUse?: (node: Node) => void } = {};

@@ -1,5 +1,5 @@
 import { hasAxis } from './axis.ts';
-import { ModelError } from './model-error.ts';
+import { ModelError, tensorWatch } from './model-error.ts';
 import { type Axis, type Carry, variableNode } from './node.ts';
 import { Tensor, where } from './tensor.ts';
 import { coerce, spread } from './typing.ts';
@@ -15,6 +15,7 @@ function walk(state: unknown, twin: unknown, path: string, visit: Visit): unknow
   if (state instanceof Tensor) {
     if (!(twin instanceof Tensor))
       throw new ModelError(`${name} must be returned as a tensor, but it is ${typeof twin}`);
+    for (const { node } of [state, twin]) tensorWatch.onUse?.(node);
     return visit(state, path, twin);
   }
   if (state === undefined && twin === undefined) return undefined;
@@ -42,6 +43,7 @@ export const mapState = <S extends State>(state: S, visit: (leaf: Tensor, path: 
 /** `where` over a whole state. */
 export const whereState = <S extends State>(condition: Tensor, chosen: S, otherwise: S): S =>
   zipStates(otherwise, chosen, (old, _, fresh) => {
+    tensorWatch.onUse?.(condition.node);
     if (old === fresh) return old;
     if (condition.node.op === 'constant') return condition.node.value ? fresh : old;
     const isWhole = condition.dtype === 'bool' && condition.axes.length === 0 && old.axes.length > 0;

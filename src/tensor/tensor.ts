@@ -104,6 +104,11 @@ export class Tensor {
     return apply('neg', numericType, [this]);
   }
 
+  /** 1 - x */
+  oneMinus(): Tensor {
+    return apply('sub', numericType, [1, this]);
+  }
+
   abs(): Tensor {
     return apply('abs', numericType, [this]);
   }
@@ -122,6 +127,23 @@ export class Tensor {
 
   exp(): Tensor {
     return apply('exp', 'float32', [this]);
+  }
+
+  /** x to a power. As in JavaScript, x^0 is 1, and a negative x has a power only if that is a whole number. */
+  pow(exponent: Operand): Tensor {
+    const x = this.toFloat();
+    if (
+      typeof exponent === 'number' &&
+      Number.isInteger(exponent) &&
+      Math.abs(exponent) <= MOST_MULTIPLIED_OUT &&
+      exponent !== 0
+    )
+      return exponent > 0 ? wholePower(x, exponent) : wholePower(x, -exponent).reciprocal();
+    const y = apply('add', 'float32', [exponent, 0]);
+    const size = x.abs().log().mul(y).exp();
+    const isWhole = (value: Tensor): Tensor => value.floor().equal(value);
+    const ofNegative = where(isWhole(y), where(isWhole(y.mul(0.5)), size, size.neg()), NaN);
+    return where(y.equal(0), 1, where(x.less(0), ofNegative, size));
   }
 
   floor(): Tensor {
@@ -253,6 +275,15 @@ export function where(condition: Tensor, chosen: Operand, otherwise: Operand): T
   const dtype = commonType(given);
   const test = coerce(untyped(condition, 'where()'), 'bool', "where()'s condition");
   return new Tensor(elementwiseNode('where', dtype, [test, ...given.map((one) => coerce(one, dtype, 'where()'))]));
+}
+
+/** Up to this whole power, multiplying is quicker and more exact than a logarithm. */
+const MOST_MULTIPLIED_OUT = 16;
+
+function wholePower(x: Tensor, power: number): Tensor {
+  if (power === 1) return x;
+  const even = wholePower(x, Math.floor(power / 2)).square();
+  return power % 2 === 0 ? even : even.mul(x);
 }
 
 const summable = (tensor: Tensor): Node => (tensor.dtype === 'bool' ? tensor.toInt() : tensor).node;

@@ -1,5 +1,5 @@
 import { type Axis, describeAxes, hasAxis, unionOfAxes, withoutAxes } from './axis.ts';
-import { ModelError } from './model-error.ts';
+import { ModelError, tensorWatch } from './model-error.ts';
 import { type DType, type ElementwiseOp, LARGEST_EXACT_INTEGER, type Node } from './node.ts';
 
 /** An operand before it has a type: a literal takes that of the tensors beside it. */
@@ -35,6 +35,7 @@ export function coerce(operand: Untyped, dtype: DType, user: string): Node {
     throw new ModelError(`${user} needs ${dtype} but was given ${own}: ${remedy[dtype]}`, culprit);
   }
   if (typeof operand !== 'object') return constantNode(Number(operand), dtype);
+  tensorWatch.onUse?.(operand);
   return own === dtype ? operand : elementwiseNode('toFloat', dtype, [operand]);
 }
 

@@ -1,8 +1,8 @@
 import type { Step } from '../bandit/metric.ts';
-import type { Policy } from '../bandit/policy.ts';
 import { type Rollout, traceRounds } from '../bandit/rollout.ts';
 import { someArm } from '../inference/per-arm.ts';
 import { discrepancyOf, learnMean } from '../metrics/discrepancy.ts';
+import { type Weighing, weighingOf } from '../policies/parts/weighing.ts';
 import { leadingArm } from '../regret/static.ts';
 import { averageCurves, type Sampling } from '../runtime/average.ts';
 import {
@@ -23,7 +23,6 @@ import type { Bound } from './bound.ts';
 // Every theorem has the form sum_i max_t gap × (max_t n (w + max(d, 0))² / (gap - min(d, 0))² + C), where n is the
 // arm's pulls, w a confidence width and d the best arm's discrepancy less this arm's.
 
-type Weighing = NonNullable<Policy['weighing']>;
 type Algorithm = NonNullable<Weighing['algorithm']>;
 
 /** Each algorithm's theorem for dynamic regret and for static regret. */
@@ -145,7 +144,7 @@ function whyNot({ environment: { rewards, noiseSd } }: Rollout, { alpha }: Algor
 
 /** The bounds of Cortes et al. depend on the path, so each is averaged over the trials. None for other policies. */
 export async function discrepancyBounds(rollout: Rollout, sampling: Sampling): Promise<Bound[]> {
-  const { weighing } = rollout.policy;
+  const weighing = weighingOf(rollout.policy);
   if (!weighing?.algorithm) return [];
   const { algorithm } = weighing;
   const theorems = THEOREMS[algorithm.name].map((number, i) => ({

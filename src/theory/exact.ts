@@ -1,4 +1,5 @@
-import { type BanditFacts, type BanditModel, chainsOf, simplified } from '../inference/bandit.ts';
+import { type BanditFacts } from '../bandit/facts.ts';
+import { type BanditModel, chainsOf, simplified } from '../inference/bandit.ts';
 import { type Chain, joined } from '../inference/chain.ts';
 import { momentsOf } from '../inference/distribution.ts';
 import { filled } from '../inference/matrix.ts';

@@ -1,5 +1,6 @@
 import { type Ar1Model, futureNoise, renewal } from '../inference/ar1.ts';
-import { type BanditFacts, chainsOf, simplified } from '../inference/bandit.ts';
+import { type BanditFacts } from '../bandit/facts.ts';
+import { chainsOf, simplified } from '../inference/bandit.ts';
 import { type Chain, isFrozen, isMemoryless, isRevealed } from '../inference/chain.ts';
 import { momentsOf } from '../inference/distribution.ts';
 import { dot, filled, product, rowTimes, total, type Vector } from '../inference/matrix.ts';

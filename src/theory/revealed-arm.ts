@@ -1,4 +1,5 @@
-import { type BanditFacts, simplified } from '../inference/bandit.ts';
+import { type BanditFacts } from '../bandit/facts.ts';
+import { simplified } from '../inference/bandit.ts';
 import { finiteForm, momentsOf } from '../inference/distribution.ts';
 import { filled } from '../inference/matrix.ts';
 import { ofArm } from '../inference/per-arm.ts';

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { type Experiment, simulate, type Spec } from '../../src/index.ts';
 import { final } from '../support/experiments.ts';
 import { expectAgreement } from '../support/statistics.ts';
@@ -57,4 +57,42 @@ test("Liu et al.'s bound is not claimed for an oracle", async () => {
   expect(result.policies[0].bounds).toContainEqual(
     expect.objectContaining({ value: null, reason: expect.stringMatching(/is an oracle/) }),
   );
+});
+
+describe('a restart rule and per-segment nest both ways', () => {
+  const changing = { type: 'piecewise', segments: [{ rounds: 500, means: [1, 0] }, { means: [0, 0] }] };
+  const steady = { type: 'bernoulli', means: [1, 0] };
+  const counts = async (policy: Spec, environments: Spec[]) => {
+    const result = await run({ type: 'segmented', environments }, policy, { curves: ['detections'], trials: 16 });
+    return ['detections', 'false-alarms'].map((curve) => final(result, curve).mean);
+  };
+  const glr = { type: 'glr', delta: 1e-3, exploration: 0 };
+
+  test("each segment's copy finds its own segment's change", async () => {
+    expect(await counts({ type: 'per-segment', base: glr }, [changing, changing])).toEqual([2, 0]);
+    expect(await counts({ type: 'per-segment', base: glr }, [changing, steady])).toEqual([1, 0]);
+  });
+
+  test('one rule finds the change for all the copies', async () =>
+    expect(await counts({ ...glr, base: { type: 'per-segment', base: 'kl-ucb' } }, [changing, changing])).toEqual([
+      1, 0,
+    ]));
+});
+
+describe('means far from 0', () => {
+  const regretOf = async (environment: Spec) =>
+    final(await run(environment, 'fixed', { trials: 1 }), 'dynamic-regret').mean;
+
+  test.each<Spec>([
+    { type: 'gaussian', means: [1_000_000, 1_000_000.1] },
+    { type: 'ar1', means: [1e7, 1e7], sd: 1, gamma: 0.9 },
+    { type: 'piecewise', noiseSd: 1, segments: [{ means: [-5e6, -5e6 + 0.3] }] },
+  ])('are refused where float32 would lose their gap: %j', (environment) =>
+    expect(regretOf(environment)).rejects.toThrow(
+      /^environment: has means of about .* Take the same number from every mean/,
+    ),
+  );
+
+  test('run where it would not', async () =>
+    expect(await regretOf({ type: 'gaussian', means: [1e6, 1e6 + 0.25] })).toBe(250));
 });

@@ -185,9 +185,10 @@ test.each<[Record<string, unknown>, string | RegExp]>([
 describe('what a program gives loosely', () => {
   const experiment = { environment: { type: 'bernoulli', means: [0.25, 0.75] }, policies: ['fixed'], horizon: 4 };
 
-  test('an unknown option is ignored, with a notice', async () => {
-    const { notices } = await simulate(experiment, { precison: 0.1 } as object);
-    expect(notices).toEqual(['The option "precison" is unknown, and was ignored. Did you mean "precision"?']);
+  test('an unknown option is refused', async () => {
+    await expect(simulate(experiment, { precison: 0.1 } as object)).rejects.toThrow(
+      'The option "precison" is unknown. Did you mean "precision"?',
+    );
   });
 
   test('a number in quotes is that number, wherever one is wanted', async () => {

@@ -2,7 +2,7 @@ import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { kernelFor } from '../../src/compiler/kernel.ts';
-import { changesTo, type Revision, REVISIONS } from '../../src/experiment/revisions.ts';
+import { changesTo, type Revision, REVISIONS, type Run } from '../../src/experiment/revisions.ts';
 import { type CellResult, merge, report, simulate } from '../../src/index.ts';
 import { sweep } from '../../src/node/sweep.ts';
 import { ucb } from '../../src/policies/ucb.ts';
@@ -121,47 +121,59 @@ describe('after a revision', () => {
   });
 });
 
-test.each<[string, object, boolean]>([
-  ['a rare weight', { type: 'bernoulli', means: { choice: [1, 0], weights: [1e-8, 1] } }, true],
-  ['ordinary weights', { type: 'bernoulli', means: { choice: [1, 0], weights: [1, 3] } }, false],
-  ['a tiny Beta prior', { type: 'glr', base: { type: 'thompson', prior: { beta: [0.001, 1] } } }, true],
-  ["Jeffreys' prior", { type: 'thompson', prior: { beta: [0.5, 0.5] } }, false],
+const weakOn = (transition: number[][]): Run => ({
+  regret: ['weak'],
+  environment: { type: 'markov', chains: { transition } },
+});
+const rare = (weights: number[]): Run => ({ environment: { type: 'bernoulli', means: { choice: [1, 0], weights } } });
+const TABLE = { type: 'table', file: 'arms.csv' };
+
+test.each<[string, Run, boolean]>([
+  ['a rare weight', rare([1e-8, 1]), true],
+  ['ordinary weights', rare([1, 3]), false],
+  ['a tiny Beta prior', { policy: { type: 'glr', base: { type: 'thompson', prior: { beta: [0.001, 1] } } } }, true],
+  ["Jeffreys' prior", { policy: { type: 'thompson', prior: { beta: [0.5, 0.5] } } }, false],
   [
     'a reducible chain',
-    [
-      'weak',
-      {
-        type: 'markov',
-        chains: {
-          transition: [
-            [1, 0],
-            [0, 1],
-          ],
-        },
-      },
-    ],
+    weakOn([
+      [1, 0],
+      [0, 1],
+    ]),
     true,
   ],
   [
     'an irreducible chain',
-    [
-      'weak',
-      {
-        type: 'markov',
-        chains: {
-          transition: [
-            [0, 1],
-            [1, 0],
-          ],
-        },
-      },
-    ],
+    weakOn([
+      [0, 1],
+      [1, 0],
+    ]),
     false,
   ],
-])('the trials that 0.1.0 stored for %s are outdated: %j, %s', (_, specs, isOutdated) => {
-  const changes = changesTo(specs, 1);
+  ['an auto tuning on a table', { environment: TABLE, policy: { type: 'sliding-window-ucb', window: 'auto' } }, true],
+  [
+    'a table with a column called auto',
+    { environment: { ...TABLE, columns: ['auto', 'thompson'] }, policy: { type: 'ucb' } },
+    false,
+  ],
+])('the trials that 0.1.0 stored for %s are outdated: %j, %s', (_, run, isOutdated) => {
+  const changes = changesTo(run, 1);
   expect(changes).not.toEqual([]);
   expect(changes.some(({ isCorrection }) => isCorrection)).toBe(isOutdated);
+});
+
+test.each<[Run, boolean]>([
+  [{ policy: { type: 'glr' }, delay: 5 }, true],
+  [{ policy: { type: 'per-segment', base: 'monitored', updateEvery: 9 } }, true],
+  [{ policy: { type: 'glr', updateEvery: 9 } }, false],
+  [{ policy: { type: 'explore-then-commit' }, delay: { uniform: [0, 9] } }, true],
+  [{ policy: { type: 'explore-then-commit' }, delay: 5 }, false],
+  [{ policy: { type: 'posterior-greedy' }, environment: { type: 'ar1' }, delay: 5 }, true],
+  [{ policy: { type: 'posterior-greedy' }, environment: { type: 'bernoulli' }, delay: 5 }, false],
+  [{ policy: { type: 'ucb' }, availability: [0.5, 0.9] }, true],
+  [{ policy: { type: 'ucb' }, availability: [0.5, 1] }, false],
+  [{ policy: { type: 'ucb' }, delay: 5, plays: 2 }, false],
+])('the trials that 0.2.0 stored for %j are outdated: %s', (run, isOutdated) => {
+  expect(changesTo(run, 7).map(({ isCorrection }) => isCorrection)).toEqual(isOutdated ? [true] : []);
 });
 
 describe('a store that uses a plugin and a data file', () => {

@@ -1,11 +1,23 @@
 import { expect, test } from '@jest/globals';
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { shareOf } from '../../src/environments/data/log-share.ts';
 import { readLog } from '../../src/environments/data/read-log.ts';
 import { openData } from '../../src/experiment/recipe.ts';
 import type { Experiment } from '../../src/experiment/schema.ts';
-import { type Progress, simulate, sweep, tune } from '../../src/index.ts';
+import {
+  armsAxis,
+  asEnvironment,
+  bernoulliRewards,
+  defineEnvironment,
+  type Progress,
+  simulate,
+  sweep,
+  table,
+  tune,
+  where,
+  z,
+} from '../../src/index.ts';
 import { loadExperiment } from '../../src/node/load.ts';
 import { filesIn } from '../../src/node/text-file.ts';
 import type { SweepExperiment } from '../../src/study/sweep/grid.ts';
@@ -164,4 +176,56 @@ describeFull('on examples/tuning.yaml at 10,000 trials', () => {
     }
     expect(successes).toBeGreaterThanOrEqual(Math.ceil(0.95 * seeds));
   }, 3_600_000);
+});
+
+test.each(['mean', 'worst'] as const)(
+  'across %s, on rested arms it goes by reward and not by regret',
+  async (across) => {
+    // Arm 1 earns more. But pulling it makes arm 2 far better still, and so gives the higher regret.
+    const wearing = defineEnvironment({
+      type: 'wearing',
+      summary: '',
+      params: z.object({ low: z.number() }),
+      create: ({ low }) => {
+        const arms = armsAxis(2);
+        return asEnvironment({
+          arms,
+          rested: true,
+          ...bernoulliRewards,
+          init: () => table([arms], [0.3, low]),
+          means: (means) => means,
+          advance: (means, { arm }) => where(arm.equal(0), table([arms], [0.5, 1]), means),
+        });
+      },
+    });
+    const experiment = {
+      ...{ environment: { type: 'wearing', low: 0.2 }, policies: ['fixed'], horizon: 50, trials: 128 },
+      sweep: { 'environment.low': [0.2, 0.25], 'policies.fixed.arm': [1, 2] },
+    };
+    const { cells } = await tune(experiment, { ...WASM, across, plugins: [wearing] });
+    expect(cells.map(({ chosen }) => chosen.fixed.arm)).toEqual([1, 1]);
+  },
+);
+
+test('edits to tuned.yaml outlive another tune, and a forced run in its folder', async () => {
+  const out = newFolder();
+  const [file, notices] = [join(out, 'tuned.yaml'), [] as string[]];
+  const options = { ...WASM, out, across: 'mean' as const, onNotice: (notice: string) => notices.push(notice) };
+  const edited = (): string => (appendFileSync(file, `# Note ${notices.length}\n`), readFileSync(file, 'utf8'));
+  const kept = (): string[] =>
+    readdirSync(out)
+      .filter((name) => name.includes('edited'))
+      .sort();
+  await tune(TWO_CELLS, options);
+  await tune(TWO_CELLS, options);
+  expect(kept()).toEqual([]);
+  const first = edited();
+  await tune(TWO_CELLS, options);
+  expect(notices).toContainEqual(expect.stringContaining('tuned.yaml had been edited'));
+  const second = edited();
+  await simulate(
+    { environment: TWO_CELLS.sweep.environment[0], policies: ['ucb'], horizon: 5 },
+    { ...WASM, out, force: true },
+  );
+  expect(kept().map((name) => readFileSync(join(out, name), 'utf8'))).toEqual([first, second]);
 });

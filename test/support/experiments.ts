@@ -3,7 +3,7 @@ import { asEnvironment, defineEnvironment } from '../../src/bandit/environment.t
 import type { Spec } from '../../src/experiment/catalogue.ts';
 import type { Horizon } from '../../src/experiment/schema.ts';
 import { type Experiment, type Plugin, type Result, simulate, type SimulateOptions } from '../../src/index.ts';
-import type { BanditFacts } from '../../src/inference/bandit.ts';
+import type { BanditFacts } from '../../src/bandit/facts.ts';
 import { axis, table } from '../../src/tensor/index.ts';
 import type { Estimate } from './statistics.ts';
 

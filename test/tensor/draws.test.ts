@@ -123,7 +123,7 @@ describe('samplers', () => {
   test.each([1, 2, 7])('Gamma(%d) has the Erlang distribution', async (shape) => {
     const [values] = await runProgram(
       'native',
-      expressions((random) => [sampleGamma(random, param(shape))]),
+      expressions((random) => [sampleGamma(random, 'test', param(shape))]),
       TRIALS,
     );
     const poisson = (k: number, x: number): number => (k === 0 ? Math.exp(-x) : (poisson(k - 1, x) * x) / k);
@@ -139,7 +139,7 @@ describe('samplers', () => {
   test('Gamma(1e7) keeps its variance in float32', async () => {
     const [values] = await runProgram(
       'native',
-      expressions((random) => [sampleGamma(random, param(1e7))]),
+      expressions((random) => [sampleGamma(random, 'test', param(1e7))]),
       TRIALS,
     );
     expectAgreement(estimate(values), 1e7);

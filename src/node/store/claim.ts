@@ -5,6 +5,7 @@ import { InputError, RunError } from '../../errors.ts';
 import type { Asked } from '../ask.ts';
 import { createAtomically, explained, makeFolder, removeAbandonedDrafts, writeAtomically } from '../atomic-file.ts';
 import { clearOutputs } from '../output/folder.ts';
+import { keepEdits } from '../output/tuned-file.ts';
 import { examine, type Standing } from './examine.ts';
 import {
   FIRST_MANIFEST_FILE,
@@ -65,6 +66,7 @@ export async function claimFolder(
     await makeFolder(workPath(out));
     await Promise.all([out, workPath(out)].map(removeAbandonedDrafts));
     if (obstacle) {
+      await keepEdits(out, onNotice);
       const aside = await setAside(out, standing);
       await clearOutputs(out, typeof found === 'object' ? cellIdsOf(found) : []);
       if (aside) onNotice?.(`The work that was replaced is kept in ${aside}. Delete that folder to be rid of it.`);

@@ -2,7 +2,7 @@ import isEqual from 'fast-deep-equal';
 import { rm } from 'node:fs/promises';
 import { InputError, RunError } from '../../errors.ts';
 import { comparisonOf, type EarnedIn, type WiderSpread } from '../../experiment/comparison.ts';
-import { type Change, changesTo, latestRevision, outdatedNotice, specsOf } from '../../experiment/revisions.ts';
+import { type Change, changesTo, latestRevision, outdatedNotice, runOf } from '../../experiment/revisions.ts';
 import { PAIRED_TRIALS } from '../../experiment/tally.ts';
 import { firstFew } from '../../params/describe.ts';
 import type { Backend, BackendName } from '../../runtime/backend.ts';
@@ -66,7 +66,7 @@ export class DiskStore implements Store {
       const { experiment, policies } = cell.outline;
       cell.units.forEach(({ id, revisedDraws }, policy) => {
         const history = { draws: revisedDraws, ranOn: (backend: BackendName) => this.#ranOn(id, backend) };
-        const changes = changesTo(specsOf(experiment, policy, policies[policy].resolved), 1, history);
+        const changes = changesTo(runOf(experiment, policy, policies[policy].resolved), 1, history);
         this.#known.set(id, { cell, policy, changes });
       });
     }

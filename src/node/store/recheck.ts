@@ -1,6 +1,6 @@
 // Where it cannot be known whether a plugin or a data file has changed, a few stored trials are run again.
 import isEqual from 'fast-deep-equal';
-import { changesTo, specsOf } from '../../experiment/revisions.ts';
+import { changesTo, runOf } from '../../experiment/revisions.ts';
 import type { Backend } from '../../runtime/backend.ts';
 import { ExactSums } from '../../statistics/exact-sums.ts';
 import { runBatch } from '../../study/run-batch.ts';
@@ -47,7 +47,7 @@ function findingFor({ unit, cell, policy }: Doubt, stored: StoredPart & { file: 
   if (pairs.every(([now, then]) => now.every((value, trial) => value === then[trial]))) return 'same';
   const isRevised =
     stored.file.arithmetic !== arithmeticOf(fresh.backend.name) ||
-    changesTo(specsOf(experiment, policy, resolved), stored.file.revision, { draws: unit.revisedDraws }).length > 0;
+    changesTo(runOf(experiment, policy, resolved), stored.file.revision, { draws: unit.revisedDraws }).length > 0;
   return isRevised && pairs.every(([now, then]) => agreeOnAverage(now, then)) ? 'alike' : 'changed';
 }
 

@@ -178,7 +178,7 @@ export function adaptiveWindow(setting: PolicySetting, index: Index, { forget, e
     index,
   );
   const restarts: Pick<Policy<Window>, 'events' | 'curves'> = {
-    events: ({ since }, round) => ({ restarted: since.greater(round).broadcast(arms) }),
+    events: ({ since }, { round }) => ({ restarted: since.greater(round).broadcast(arms) }),
     curves: (state) => ({ restarts: state.restarts }),
   };
   return { ...policy, ...restarts };

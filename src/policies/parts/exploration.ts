@@ -1,21 +1,6 @@
+import type { ForcedPull } from '../../bandit/forced-pull.ts';
 import type { PolicySetting } from '../../bandit/policy.ts';
-import { type Axis, constant, iota, param, type Random, sizeOf, type Tensor, where } from '../../tensor/index.ts';
-
-/** A pull that overrides the policy's own wherever `now` holds. */
-export interface ForcedPull {
-  readonly now: Tensor;
-  readonly arm: Tensor;
-}
-
-const LARGEST_FLOAT = 3.4e38;
-
-/** Scores under which the forced arm alone is best. */
-export const forcing = ({ now, arm }: ForcedPull, score: Tensor, arms: Axis): Tensor =>
-  where(now, iota(arms).equal(arm).toFloat(), score);
-
-/** Likewise, but the other arms keep their order, for rounds with several plays. */
-export const puttingFirst = ({ now, arm }: ForcedPull, score: Tensor, arms: Axis): Tensor =>
-  where(now.and(iota(arms).equal(arm)), Infinity, constant(LARGEST_FLOAT).minimum(score));
+import { type Axis, param, type Random, sizeOf, type Tensor } from '../../tensor/index.ts';
 
 /** A uniformly random arm, with this probability. */
 export const randomPull = (arms: Axis, probability: number | Tensor, random: Random): ForcedPull => ({

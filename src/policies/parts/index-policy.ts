@@ -1,8 +1,9 @@
-import { withShortcut } from '../../bandit/act.ts';
+import { complete } from '../../bandit/complete.ts';
 import type { Evidence, Memory } from '../../bandit/memory.ts';
-import type { Policy } from '../../bandit/policy.ts';
-import type { Decision } from '../../bandit/round.ts';
+import type { CompletePolicy } from '../../bandit/policy.ts';
+import { type Decision, feedbackCount } from '../../bandit/round.ts';
 import { param, type State, type Tensor, where } from '../../tensor/index.ts';
+import { weighed } from './weighing.ts';
 
 /** Turns each arm's evidence into its score. */
 export interface Index {
@@ -38,20 +39,23 @@ export function upperConfidenceBound(alpha: number): Index {
   };
 }
 
+/** A memory is an estimate, so its rounds are those of feedback. */
+export const evidenceFor = <S extends State>(memory: Memory<S>, state: S, decision: Decision): Evidence =>
+  memory.recall(state, feedbackCount(decision), decision.time);
+
 /** Pulls the arm whose index is highest, given what the memory holds. */
-export function indexPolicy<S extends State>(memory: Memory<S>, index: Index): Policy<S> {
-  const evidenceFor = (state: S, { round, time }: Decision): Evidence => memory.recall(state, round, time);
-  return {
+export function indexPolicy<S extends State>(memory: Memory<S>, index: Index): CompletePolicy<S> {
+  const { best } = index;
+  return complete({
     knows: memory.knows,
+    annotations: weighed(memory.weighting && { weightings: [memory.weighting()] }),
     init: () => memory.init(),
-    score: withShortcut<S>(
-      (state, decision) => index(evidenceFor(state, decision), decision),
-      // It may make other draws than the scores would, so those would not explain its choice.
-      (state, decision) => index.best && { arm: index.best(evidenceFor(state, decision), decision), scores: undefined },
-    ),
+    score: (state, decision) => index(evidenceFor(memory, state, decision), decision),
+    // It may make other draws than the scores would, so those would not explain its choice.
+    shortcut:
+      best && ((state, decision) => ({ arm: best(evidenceFor(memory, state, decision), decision), scores: undefined })),
     learn: (state, feedback) => memory.learn(state, feedback),
     skip: memory.skip,
     forget: memory.forget,
-    weighing: memory.weighting && { weightings: [memory.weighting()] },
-  };
+  });
 }

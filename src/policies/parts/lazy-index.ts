@@ -1,7 +1,8 @@
 // An index that is costly to compute, and concave in ln t. Only the order of the arms matters, so most need no score.
-import { drawnByRank, highest, offered, withShortcut } from '../../bandit/act.ts';
+import { drawnByRank, highest, offered } from '../../bandit/arm-choice.ts';
+import { complete } from '../../bandit/complete.ts';
 import type { Evidence, Memory } from '../../bandit/memory.ts';
-import type { Policy, PolicySetting } from '../../bandit/policy.ts';
+import type { CompletePolicy, PolicySetting } from '../../bandit/policy.ts';
 import type { Action, Decision, Feedback } from '../../bandit/round.ts';
 import { atArm } from '../../inference/per-arm.ts';
 import {
@@ -17,7 +18,7 @@ import {
   where,
   zeros,
 } from '../../tensor/index.ts';
-import { type Index, indexPolicy, logTime } from './index-policy.ts';
+import { evidenceFor, type Index, indexPolicy, logTime } from './index-policy.ts';
 
 /** intercept + slope × ln t. */
 export type Line = { readonly intercept: Tensor; readonly slope: Tensor };
@@ -103,10 +104,10 @@ export function lazyIndexPolicy<S extends Sums>(
   { arms }: Pick<PolicySetting, 'arms'>,
   memory: Memory<S>,
   index: ConcaveIndex,
-): Policy<S & { anchor: Tensor }> {
+): CompletePolicy<S & { anchor: Tensor }> {
   type Own = S & { anchor: Tensor };
   const sumsIn = ({ anchor: _, ...sums }: Own): S => sums as Sums as S;
-  const evidenceIn = (state: Own, { round, time }: Decision): Evidence => memory.recall(sumsIn(state), round, time);
+  const evidenceIn = (state: Own, decision: Decision): Evidence => evidenceFor(memory, sumsIn(state), decision);
 
   function best(state: Own, decision: Decision): Action {
     const evidence = evidenceIn(state, decision);
@@ -142,15 +143,16 @@ export function lazyIndexPolicy<S extends Sums>(
   }
 
   const { skip, forget } = memory;
-  const { knows, weighing } = indexPolicy(memory, index);
-  return {
+  const { knows, annotations } = indexPolicy(memory, index);
+  return complete<Own>({
     knows,
-    weighing,
+    annotations,
     init: () => ({ ...memory.init(), anchor: zeros(arms).add(EARLIEST_ANCHOR) }),
-    score: withShortcut<Own>((state, decision) => index(evidenceIn(state, decision), decision), best),
+    score: (state, decision) => index(evidenceIn(state, decision), decision),
+    shortcut: best,
     learn: (state, feedback) => ({ ...memory.learn(sumsIn(state), feedback), anchor: anchorAfter(state, feedback) }),
     skip: skip && ((state, feedback) => ({ ...skip(sumsIn(state), feedback), anchor: anchorAfter(state, feedback) })),
     forget:
       forget && ((state, forgotten, round) => ({ ...forget(sumsIn(state), forgotten, round), anchor: state.anchor })),
-  };
+  });
 }

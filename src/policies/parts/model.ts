@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import type { Policy, PolicySetting } from '../../bandit/policy.ts';
+import { isLate, type Policy, type PolicySetting } from '../../bandit/policy.ts';
+import { atRoundEnd, type Decision, feedbackCount } from '../../bandit/round.ts';
 import type { BanditModel } from '../../inference/bandit.ts';
 import type { Filter } from '../../inference/filter.ts';
 import { FILTERED_MODELS, filterFor } from '../../inference/filters.ts';
 import { DEFAULT_GRID } from '../../inference/modulated.ts';
 import { ParamError, under } from '../../params/validate.ts';
-import { atRoundEnd } from './pull-by-pull.ts';
+import type { State } from '../../tensor/index.ts';
 
 export const modelFields = z.object({
   model: z
@@ -37,8 +38,8 @@ export function believing({ model: patch, grid }: z.output<typeof modelFields>, 
     knows: patch?.type === undefined ? ['model'] : [],
     notices: [
       ...filter.notices,
-      ...(setting.environment.isDelayed
-        ? ['takes each reward to be from the round before, so under a delay its posterior is not exact.']
+      ...(setting.environment.isReordered
+        ? ['takes rewards to arrive in the order of their rounds, so under a random delay its posterior is not exact.']
         : []),
       ...(takesCoins ? ['believes in 0/1 rewards, and takes any reward above 0.5 as a 1.'] : []),
     ],
@@ -47,7 +48,11 @@ export function believing({ model: patch, grid }: z.output<typeof modelFields>, 
       const observed = filter.observe(belief, feedback.arm, feedback.reward);
       return atRoundEnd(feedback, filter.advance(observed), observed);
     },
-    wait: (belief) => filter.advance(belief),
+    skip: (belief, feedback) => atRoundEnd(feedback, filter.advance(belief), belief),
   };
-  return { model: believed.model as BanditModel, filter: filter satisfies Filter, policy };
+  const project = isLate(setting) ? filter.projection(setting.horizon) : undefined;
+  /** A belief is about the round after its latest feedback. Where that is late, the means have moved on since. */
+  const present = (belief: State, decision: Decision): State =>
+    project?.(belief, decision.round.sub(feedbackCount(decision)).maximum(0)) ?? belief;
+  return { model: believed.model as BanditModel, filter: filter satisfies Filter, policy, present };
 }

@@ -1,4 +1,4 @@
-import { offered } from '../../bandit/act.ts';
+import { offered } from '../../bandit/arm-choice.ts';
 import type { Evidence } from '../../bandit/memory.ts';
 import { highestBetaDraw } from '../../inference/beta-race.ts';
 import { type PerArm, zipArms } from '../../inference/per-arm.ts';

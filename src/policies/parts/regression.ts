@@ -1,5 +1,6 @@
 // Ridge regressions of rewards on what was shown: V = ridge I + sum w x xᵀ, and theta = V⁻¹ sum w r x.
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
+import { unspread } from '../../bandit/complete.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
 import { atArm } from '../../inference/per-arm.ts';
 import { anywhere } from '../../tensor/control.ts';
@@ -34,7 +35,6 @@ import {
 } from '../../tensor/index.ts';
 import { zipStates } from '../../tensor/state.ts';
 import { discounting, nextSlot, windowRing } from './memory.ts';
-import { unspread } from './wrapping.ts';
 
 /** What there is to regress on. Without features or a context, each arm has a model of one constant. */
 export function designOf({ arms, environment: { shows } }: PolicySetting) {

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Knowledge } from '../../bandit/round.ts';
+import { wrap } from '../../bandit/wrap.ts';
 import { armsAxis, type PerArm } from '../../inference/per-arm.ts';
 import { nonNegative, orAuto, perArm, roundCount } from '../../params/schemas.ts';
 import { ParamError } from '../../params/validate.ts';
 import type { State } from '../../tensor/index.ts';
-import { isRescaled } from './reward-range.ts';
+import { isRescaled } from '../wrappers/reward-range.ts';
 
 /** The parameter that gives `Tuning` a number of changes. */
 export const changesField = z
@@ -104,12 +105,10 @@ export class Tuning {
 /** For a policy whose formula assumes rewards in [0, 1]. Where they are not, it clips them and says so. */
 export function assumingUnitRewards<S extends State>({ environment }: PolicySetting, policy: Policy<S>): Policy<S> {
   if (environment.rewards !== 'real') return policy;
-  return {
-    ...policy,
-    notices: [...(policy.notices ?? []), ...unitRewardNotices({ environment })],
-    learn: (state, feedback, actedOn) =>
-      policy.learn?.(state, { ...feedback, reward: feedback.reward.clip(0, 1) }, actedOn) ?? state,
-  };
+  return wrap(policy, {
+    notices: unitRewardNotices({ environment }),
+    viewFeedback: (_, feedback) => ({ ...feedback, reward: feedback.reward.clip(0, 1) }),
+  });
 }
 
 export const unitRewardNotices = ({ environment }: Pick<PolicySetting, 'environment'>): string[] =>

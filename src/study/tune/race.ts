@@ -23,35 +23,49 @@ interface Race {
   readonly policy: string;
   readonly cells: readonly number[];
   settings: number[];
+  /** For each of its cells: the highest reward of a setting that has left. It may still be the best there. */
+  bestDropped: number[];
   /** The standard errors by which a setting must trail. The normal tail beyond is below 1 / (50 × the settings). */
   readonly margin: number;
 }
 
+type Estimate = { mean: number; se: number };
+
 /** What is known of a race in one cell. Settings go by their places in the race. */
 interface Standing {
   readonly comparison: Comparison;
-  /** A setting's regret, or with no notion its reward with the sign changed. */
-  loss(setting: number): { mean: number; se: number };
+  /** How far a setting's reward is below the benchmark, where all settings have the same. Otherwise, below the best's. */
+  shortfall(setting: number): Estimate;
+  /** Each setting's reward, where the shortfall goes by the best. */
+  readonly rewards?: readonly Estimate[];
 }
 
-function standingIn({ outline }: Cell, comparison: Comparison): Standing {
+/** Rested arms give each setting a benchmark of its own, so a lower regret there need not mean more reward. */
+function standingIn(
+  { outline }: Cell,
+  { plan }: PlannedCell,
+  comparison: Comparison,
+  bestDropped = -Infinity,
+): Standing {
   const notions = measuredRegrets(outline);
-  const [curve] = judgedCurves(notions);
-  return {
-    comparison,
-    loss(setting) {
-      const { mean, se } = curvesOf(comparison.tallies[setting], notions)[curve];
-      const own = comparison.rate?.(setting) ?? { mean: mean[mean.length - 1], se: se[se.length - 1] };
-      return notions.length > 0 ? own : { ...own, mean: -own.mean };
-    },
+  const finalOf = (setting: number, curve: string): Estimate => {
+    const { mean, se } = curvesOf(comparison.tallies[setting], notions)[curve];
+    return { mean: mean[mean.length - 1], se: se[se.length - 1] };
   };
+  if (notions.length > 0 && !plan.policies[0].rollout.environment.rested)
+    return { comparison, shortfall: (setting) => finalOf(setting, judgedCurves(notions)[0]) };
+  const rewards = comparison.tallies.map(
+    (_, setting) => comparison.rate?.(setting) ?? finalOf(setting, 'expected-reward'),
+  );
+  const best = Math.max(bestDropped, ...rewards.map(({ mean }) => mean));
+  return { comparison, rewards, shortfall: (setting) => ({ ...rewards[setting], mean: best - rewards[setting].mean }) };
 }
 
 /** The settings that stay in, the leader first. One that is the same as the leader in every trial leaves too. */
 function survivors({ settings, margin }: Race, standings: readonly Standing[], across?: Across): number[] {
   const places = settings.map((_, place) => place);
   const leads = (place: number, from: number) => standings.map(({ comparison }) => comparison.difference(place, from));
-  const losses = places.map((place) => standings.map(({ loss }) => loss(place)));
+  const losses = places.map((place) => standings.map(({ shortfall }) => shortfall(place)));
   const scores = places.map((place) =>
     across === 'worst'
       ? -Math.max(...losses[place].map(({ mean }) => mean))
@@ -63,7 +77,7 @@ function survivors({ settings, margin }: Race, standings: readonly Standing[], a
     if (own.every(({ mean, se }) => mean === 0 && se === 0)) return true;
     // Cells share their trials, so the errors of a sum over them may add up.
     if (across !== 'worst') return total(own.map(({ mean, se }) => mean + margin * se)) < 0;
-    // Its loss in some cell must clearly exceed the leader's in every cell.
+    // Its shortfall in some cell must clearly exceed the leader's in every cell.
     const theirs = losses[leader];
     return own.some(({ mean, se }, at) =>
       theirs.every(
@@ -108,6 +122,7 @@ export async function race(
       policy,
       cells: own,
       settings,
+      bestDropped: own.map(() => -Infinity),
       margin,
     }));
   });
@@ -141,10 +156,17 @@ export async function race(
       { ...watch, onProgress },
     );
     open.forEach((one, i) => {
-      const standings = heats[i].map(({ cell }) =>
-        standingIn(cell, store.holding(cell, cell.outline.experiment.trials).comparison),
+      const standings = heats[i].map(({ cell, planned: own }, at) =>
+        standingIn(cell, own, store.holding(cell, cell.outline.experiment.trials).comparison, one.bestDropped[at]),
       );
-      one.settings = guard(() => survivors(one, standings, across));
+      const staying = guard(() => survivors(one, standings, across));
+      one.bestDropped = standings.map(({ rewards = [] }, at) =>
+        Math.max(
+          one.bestDropped[at],
+          ...rewards.filter((_, place) => !staying.includes(one.settings[place])).map(({ mean }) => mean),
+        ),
+      );
+      one.settings = staying;
     });
     const close = open.filter(({ settings }) => settings.length > 1);
     if (close.some((one) => one.cells.some((at) => trials < reach * cells[at].outline.experiment.trials))) continue;

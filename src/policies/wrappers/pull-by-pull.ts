@@ -1,16 +1,9 @@
-import type { Policy } from '../../bandit/policy.ts';
+import type { BanditFacts } from '../../bandit/facts.ts';
+import type { CompletePolicy } from '../../bandit/policy.ts';
 import type { Feedback, RoundFeedback } from '../../bandit/round.ts';
-import type { BanditFacts } from '../../inference/bandit.ts';
+import { wrap } from '../../bandit/wrap.ts';
 import { anywhere } from '../../tensor/control.ts';
 import { along, constant, type State, stateAt, Tensor, whereState } from '../../tensor/index.ts';
-
-/** `fresh` once a round's last pull is learnt, and `state` before that. */
-export const atRoundEnd = <S extends State>({ play }: Feedback, fresh: S, state: S): S =>
-  play ? whereState(play.isLast, fresh, state) : fresh;
-
-/** A policy's state after a play that could not be made. */
-export const skipping = (policy: Policy, state: State, feedback: Feedback): State =>
-  policy.skip?.(state, feedback) ?? atRoundEnd(feedback, policy.wait?.(state) ?? state, state);
 
 /** A state inside a loop, with whether a step has reported a failure. Only the state can take that out of the loop. */
 type Watched = { own: State; failed: Tensor };
@@ -34,19 +27,15 @@ export function failuresInLoop({ failIf }: Feedback) {
 }
 
 /** Hands a policy a round's pulls one at a time, and lets it skip those that could not be made. */
-export function pullByPull(policy: Policy, { plays }: BanditFacts): Policy {
+export function pullByPull(policy: CompletePolicy, { plays }: BanditFacts): CompletePolicy {
   function learnOne(state: State, { isPulled, ...feedback }: RoundFeedback, actedOn?: State): State {
     const { failIf } = feedback;
-    if (!isPulled) return policy.learn?.(state, feedback, actedOn) ?? state;
+    if (!isPulled) return policy.learn(state, feedback, actedOn);
     const ifPulled: typeof failIf = (condition, reason) => failIf?.(condition.and(isPulled), reason);
-    const learnt = whereState(
-      isPulled,
-      policy.learn?.(state, { ...feedback, failIf: ifPulled }, actedOn) ?? state,
-      state,
-    );
-    return whereState(isPulled.not(), skipping(policy, learnt, feedback), learnt);
+    const learnt = whereState(isPulled, policy.learn(state, { ...feedback, failIf: ifPulled }, actedOn), state);
+    return whereState(isPulled.not(), policy.skip(learnt, feedback), learnt);
   }
-  if (!plays) return { ...policy, learn: learnOne };
+  if (!plays) return wrap(policy, { learn: learnOne });
 
   const pullAt = (feedback: RoundFeedback, index: Tensor): RoundFeedback => {
     const { arm, reward, isPulled, memo, random } = feedback;
@@ -59,13 +48,12 @@ export function pullByPull(policy: Policy, { plays }: BanditFacts): Policy {
       random: known === undefined ? random : random.child(`play ${known}`),
     };
   };
-  return {
-    ...policy,
+  return wrap(policy, {
     learn(state, feedback, actedOn) {
       const { start, step, end } = failuresInLoop(feedback);
       const learnPull = (now: Watched, index: Tensor): Watched =>
         step(now, (own, failIf) => learnOne(own, { ...pullAt(feedback, index), failIf }, actedOn));
       return end(along(plays, start(state), learnPull));
     },
-  };
+  });
 }

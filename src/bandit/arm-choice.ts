@@ -1,4 +1,5 @@
-import { describeAxes } from '../tensor/axis.ts';
+// From scores, or from a wish, to the arms that are pulled.
+import { describeAxes, hasAxis } from '../tensor/axis.ts';
 import {
   type Axis,
   constant,
@@ -7,14 +8,12 @@ import {
   ModelError,
   type Random,
   sizeOf,
-  type State,
   Tensor,
   when,
   where,
 } from '../tensor/index.ts';
 import { untyped } from '../tensor/tensor.ts';
-import { coerce, indexInto } from '../tensor/typing.ts';
-import type { Policy } from './policy.ts';
+import { coerce, indexInto, requireWithin } from '../tensor/typing.ts';
 import { conform } from './rewards.ts';
 import type { Action, Decision } from './round.ts';
 
@@ -79,44 +78,14 @@ export function orAnyAvailable(arm: Tensor, available: Tensor, random: Random): 
 
 export const inRange = (arms: Axis, arm: Tensor): Tensor => new Tensor(indexInto(arms, arm.node));
 
-type Acting<S> = (state: S, decision: Decision) => Action;
-const fullForms = new WeakMap<object, Acting<State>>();
-
-/**
- * An `act` in the form of `choose`, which wrappers that know only the short forms can call. The rest of the action goes
- * with the function, and so is dropped by a wrapper that replaces it.
- */
-export function choosing<S extends State>(acting: Acting<S>): NonNullable<Policy<S>['choose']> {
-  const choose = (state: S, decision: Decision): Tensor => acting(state, decision).arm;
-  fullForms.set(choose, acting as Acting<State>);
-  return choose;
-}
-
-type Scoring<S> = (state: S, decision: Decision) => Tensor;
-
-/** Gives the action that the scores would, or one with its distribution, for less work. Undefined where it cannot. */
-export type Shortcut<S> = (state: S, decision: Decision) => Action | undefined;
-
-const shortcuts = new WeakMap<object, Shortcut<State>>();
-
-/** A `score` with a shortcut. That goes with the function, and so is dropped by a wrapper that changes the scores. */
-export function withShortcut<S extends State>(score: Scoring<S>, shortcut: Shortcut<S>): Scoring<S> {
-  const scoring: Scoring<S> = (state, decision) => score(state, decision);
-  shortcuts.set(scoring, shortcut as Shortcut<State>);
-  return scoring;
-}
-
-export const shortcutOf = <S extends State>({ score }: Policy<S>): Shortcut<S> | undefined =>
-  score && shortcuts.get(score);
-
-/** What a policy does in a round, whichever form it is written in. */
-export function act<S extends State>(policy: Policy<S>, state: S, decision: Decision): Action {
-  const acting = policy.act ?? (policy.choose && fullForms.get(policy.choose));
-  if (acting) return acting(state, decision);
-  if (policy.choose) return { arm: policy.choose(state, decision) };
-  const { score } = policy;
-  if (!score) throw new ModelError('a policy needs score() or choose()');
-  const scoring = (): Tensor => score.call(policy, state, decision);
-  const quick = decision.plays ? undefined : shortcutOf(policy)?.(state, decision);
-  return quick ? { scores: scoring, ...quick } : highest(scoring(), decision);
+/** The action's arm, as an int32 with the right axes. */
+export function chosenArm({ arm }: Action, plays?: Axis): Tensor {
+  const what = 'the result of choose()';
+  const node = coerce(untyped(arm, what), 'int32', what);
+  if (plays && !hasAxis(node.axes, plays))
+    throw new ModelError(
+      `it picks one arm, and plays is ${plays.size}. Several plays need a policy that scores the arms, or one with a form for them`,
+    );
+  requireWithin(node, plays ? [plays] : [], what);
+  return new Tensor(node);
 }

@@ -1,21 +1,17 @@
 import type { Environment } from '../bandit/environment.ts';
-import { onMatches } from '../bandit/matching.ts';
-import type { Policy, PolicySetting } from '../bandit/policy.ts';
 import { withAvailability } from '../environments/availability.ts';
 import { withAnyPulls } from '../environments/pulls.ts';
 import { LIMITS } from '../limits.ts';
 import { ParamError } from '../params/validate.ts';
-import { batched } from '../policies/parts/batched.ts';
-import { delayed } from '../policies/parts/delay.ts';
-import type { Delay } from '../policies/parts/post.ts';
-import { pullByPull } from '../policies/parts/pull-by-pull.ts';
+import { canReorder, hasEffect } from '../policies/wrappers/delay-queue.ts';
 import { describeAxes, withoutAxes } from '../tensor/axis.ts';
 import { type Axis, axis, intZeros, ModelError, Tensor } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
 import { Recipe } from './recipe.ts';
-import { type FullExperiment, POLICY_FIELDS } from './schema.ts';
+import { requireResolvable } from './resolution.ts';
+import type { FullExperiment } from './schema.ts';
 
-function requireShallow(depth: number, kind: string): void {
+export function requireShallow(depth: number, kind: string): void {
   if (depth > LIMITS.nesting) throw new ParamError('', `has ${kind} nested more than ${LIMITS.nesting} deep.`);
 }
 
@@ -30,6 +26,7 @@ export function buildEnvironment(given: unknown, recipe: Recipe, horizon: number
     open: (file, mostBytes) => recipe.open(file, mostBytes),
     environment: (part, rounds = horizon) => buildEnvironment(part, recipe, rounds, depth + 1),
   });
+  requireResolvable(environment);
   return environment.observe ? { ...environment, shows: shownBy(environment) } : environment;
 }
 
@@ -91,52 +88,11 @@ export function withRounds(
     if (given.rewards !== 'binary')
       throw new ParamError('delay.conversionsOnly', "needs rewards that are 0 or 1, and this environment's are not.");
   }
-  const open = { ...withAvailability(given, availability), isDelayed: delay !== 0 };
+  const open = {
+    ...withAvailability(given, availability),
+    isDelayed: hasEffect(delay),
+    isReordered: canReorder(delay),
+  };
   if (plays > 1) return withAnyPulls({ ...open, plays: axis('plays', plays) }, 'plays');
   return open.shows?.available && !given.plays ? withAnyPulls(open, 'availability') : open;
-}
-
-type Setting = Omit<PolicySetting, 'policy'>;
-
-/** Builds one of an experiment's policies, and fits it to the rounds. Its batches count rounds as they are played. */
-export function buildPolicy(given: unknown, recipe: Recipe, setting: Setting, delay: Delay = 0): Policy {
-  const { environment } = setting;
-  const { replay } = environment;
-  if (replay) return onMatches(buildNested(given, recipe, { ...setting, horizon: replay.mostMatches }, 0), replay);
-  return buildNested(given, recipe, setting, 0, (own) => {
-    const policy = environment.plays || environment.shows?.available ? pullByPull(own, environment) : own;
-    return delay === 0 ? policy : delayed(policy, delay, setting);
-  });
-}
-
-/** A policy is marked as told whatever the policies that it builds are told. */
-function buildNested(
-  given: unknown,
-  recipe: Recipe,
-  outer: Setting,
-  depth: number,
-  fitted = (policy: Policy) => policy,
-): Policy {
-  requireShallow(depth, 'policies');
-  const { definition, spec } = recipe.use(recipe.catalogue.policies, 'policy', given, POLICY_FIELDS);
-  if (depth > 0 && spec.label !== undefined) throw new ParamError('label', 'belongs on the outer policy.');
-  const bases: Policy[] = [];
-  const batch = Math.max(outer.batch ?? 1, Number(spec.updateEvery ?? 1));
-  const setting = { ...outer, batch };
-  const own = definition.create(spec, {
-    ...setting,
-    policy(part, options) {
-      const base = buildNested(part, recipe, { ...setting, ...options }, depth + 1);
-      bases.push(base);
-      return base;
-    },
-  });
-  const policy = fitted({
-    ...own,
-    resolved: depth > 0 ? { ...spec, ...own.resolved } : own.resolved,
-    knows: [...new Set([own, ...bases].flatMap(({ knows = [] }) => knows))],
-    notices: [...new Set([own, ...bases].flatMap(({ notices = [] }) => notices))],
-  });
-  const { updateEvery } = spec;
-  return typeof updateEvery === 'number' && updateEvery > 1 ? batched(policy, updateEvery, setting.arms) : policy;
 }

@@ -1,13 +1,14 @@
 // Fits a policy that assumes rewards in [0, 1] to rewards on another scale.
 import { z } from 'zod';
+import type { BanditFacts } from '../../bandit/facts.ts';
 import type { Weighting } from '../../bandit/memory.ts';
 import { definePolicy, type Policy, type PolicyDefinition, type PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback, Truth } from '../../bandit/round.ts';
-import type { BanditFacts } from '../../inference/bandit.ts';
+import { wrap } from '../../bandit/wrap.ts';
 import { mapArms } from '../../inference/per-arm.ts';
 import { real } from '../../params/schemas.ts';
 import { param, type Tensor } from '../../tensor/index.ts';
-import { deciding } from './wrapping.ts';
+import { reweighed } from '../parts/weighing.ts';
 
 type Range = readonly [number, number];
 
@@ -44,7 +45,7 @@ function rescaledFacts(environment: BanditFacts, range: Range, [low, high]: Rang
   };
 }
 
-function rescaling(policy: Policy, { arms, environment }: PolicySetting, [low, high]: Range): Policy {
+function rescaling(policy: Policy, { environment }: PolicySetting, [low, high]: Range): Policy {
   const [start, width] = [param(low), param(high - low)];
   const rescaled = (value: Tensor): Tensor => value.sub(start).div(width);
   const seen = <D extends Decision>(decision: D): D => ({
@@ -59,15 +60,11 @@ function rescaling(policy: Policy, { arms, environment }: PolicySetting, [low, h
     ...weighting,
     learn: (state, feedback, sample) => weighting.learn(state, heard(feedback), sample),
   });
-  const { learn, skip, weighing } = policy;
-  return {
-    ...policy,
-    // The weights are the same, but the bounds on the algorithm are for the rewards that it sees.
-    weighing: weighing && { weightings: weighing.weightings.map(rescaledWeighting) },
-    ...deciding(policy, arms, (state, decision) => ({ state, decision: seen(decision) })),
-    learn: learn && ((state, feedback, actedOn) => learn(state, heard(feedback), actedOn)),
-    skip: skip && ((state, feedback) => skip(state, heard(feedback))),
-  };
+  return wrap(policy, {
+    annotations: reweighed(policy, rescaledWeighting),
+    viewDecision: (_, decision) => seen(decision),
+    viewFeedback: (_, feedback) => heard(feedback),
+  });
 }
 
 /** `definePolicy`, with `rewardRange` added to the parameters. */

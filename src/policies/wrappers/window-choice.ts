@@ -1,6 +1,7 @@
 // Exp3 over the lengths of a base's window, with one choice for each block of rounds.
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
+import { wrap } from '../../bandit/wrap.ts';
 import { filled } from '../../inference/matrix.ts';
 import {
   accumulate,
@@ -16,25 +17,24 @@ import {
   when,
 } from '../../tensor/index.ts';
 import { withUniformShare } from '../exp3.ts';
-import { hasBinaryRewards, type InWindow } from './memory.ts';
-import { skipping } from './pull-by-pull.ts';
+import { hasBinaryRewards, type InWindow } from '../parts/memory.ts';
+import { weighed } from '../parts/weighing.ts';
+import { weightsAmong } from '../parts/weighted-plays.ts';
 import { everyPeriod, restarting } from './restart.ts';
-import { weightsAmong } from './weighted-plays.ts';
-import { deciding } from './wrapping.ts';
 
 /** Exp3's weights, and the present block: its choice, the chance that this had, and its reward so far. */
 type Block = { logWeights: RunningSum; choice: Tensor; chance: Tensor; window: Tensor; gain: RunningSum };
 type Choosing = { base: State; block: Block };
 
 /** The t of a window's ln t is at most its length. */
-const timed = <D extends Decision>(decision: InWindow<D>): D => ({
+const timed = <D extends Decision>(_: State, decision: InWindow<D>): D => ({
   ...decision,
   time: decision.time.minimum(decision.window ?? decision.time),
 });
 
 /** `windowed` must have a window of `length` rounds, which is then shortened. */
 export function choosingWindows(setting: PolicySetting, windowed: Policy, length: number, noiseSd: number): Policy {
-  const { arms, horizon, environment } = setting;
+  const { horizon, environment } = setting;
   const steps = Math.max(1, Math.ceil(Math.log(length)));
   const choices = axis('choices', steps + 1, { resizable: true });
   const windows = table(
@@ -66,30 +66,29 @@ export function choosingWindows(setting: PolicySetting, windowed: Policy, length
     );
   }
 
-  const timedBase: Policy = {
-    ...windowed,
-    ...deciding(windowed, arms, (state, decision) => ({ state, decision: timed(decision) })),
-    learn: (state, feedback, actedOn) => windowed.learn?.(state, timed(feedback), actedOn) ?? state,
-  };
-  const base: Policy = restarting(setting, timedBase, everyPeriod(length));
+  const restarted = restarting(
+    setting,
+    wrap(windowed, { viewDecision: timed, viewFeedback: timed }),
+    everyPeriod(length),
+  );
   const within = <D extends Decision>({ block }: Choosing, decision: D): InWindow<D> => ({
     ...decision,
     window: block.window,
   });
-  const policy: Policy<Choosing> = {
-    resolved: base.resolved,
-    init: (random) => ({ base: base.init(random), block: begun(runningSum([choices]), random) }),
-    ...deciding(base, arms, (state: Choosing, decision) => ({ state: state.base, decision: within(state, decision) })),
+  const inBlocks = wrap<State, Choosing>(restarted, {
+    // The weights depend on each block's window, which a weighting cannot see.
+    annotations: weighed(undefined),
+    init: (random) => ({ base: restarted.init(random), block: begun(runningSum([choices]), random) }),
+    viewDecision: within,
+    viewFeedback: within,
+  });
+  return wrap<Choosing>(inBlocks, {
     learn: (state, feedback, actedOn) => ({
-      base: base.learn?.(state.base, within(state, feedback), actedOn?.base),
+      ...inBlocks.learn(state, feedback, actedOn),
       block: movedOn({ ...state.block, gain: accumulate(state.block.gain, feedback.reward) }, feedback),
     }),
-    skip: (state, feedback) => ({
-      base: skipping(base, state.base, within(state, feedback)),
-      block: movedOn(state.block, feedback),
-    }),
-    events: (state, round) => base.events?.(state.base, round) ?? {},
-    curves: (state) => base.curves?.(state.base) ?? {},
-  };
-  return policy;
+    skip: (state, feedback) => ({ ...inBlocks.skip(state, feedback), block: movedOn(state.block, feedback) }),
+    // Exp3's weights and its blocks belong to all arms, so a restart from outside begins everything again.
+    forget: undefined,
+  });
 }

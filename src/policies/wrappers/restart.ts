@@ -1,9 +1,13 @@
 import { z } from 'zod';
+import { complete, unspread } from '../../bandit/complete.ts';
+import type { ForcedPull } from '../../bandit/forced-pull.ts';
 import { asWeighting, type Weighting } from '../../bandit/memory.ts';
-import type { Policy, PolicySetting } from '../../bandit/policy.ts';
-import type { Decision, Feedback } from '../../bandit/round.ts';
+import type { CompletePolicy, Policy, PolicySetting } from '../../bandit/policy.ts';
+import { atRoundEnd, type Decision, type Feedback, feedbackCount } from '../../bandit/round.ts';
+import { wrap } from '../../bandit/wrap.ts';
 import { specField } from '../../params/schemas.ts';
 import { under } from '../../params/validate.ts';
+import { hasAxis } from '../../tensor/axis.ts';
 import { anywhere } from '../../tensor/control.ts';
 import {
   constant,
@@ -17,10 +21,8 @@ import {
   whereState,
   zeros,
 } from '../../tensor/index.ts';
-import type { ForcedPull } from './exploration.ts';
-import { atRoundEnd, skipping } from './pull-by-pull.ts';
-import { unitRewardNotices } from './tuning.ts';
-import { deciding, forgetting, hasArms, unspread } from './wrapping.ts';
+import { unitRewardNotices } from '../parts/tuning.ts';
+import { reweighed } from '../parts/weighing.ts';
 
 export type RestartScope = 'local' | 'global';
 
@@ -42,14 +44,14 @@ export interface RestartRule<Watch extends State = undefined, Log extends State 
   readonly log?: Log;
   /** `alarm` is about the pulled arm, or has the arms' axis. */
   observe(state: { watch: Watch; log: Log }, feedback: Feedback): { watch?: Watch; log?: Log; alarm: Tensor };
-  /** `rounds` counts from the last global restart, and `restarts` is how many there have been of any arm. */
+  /** `rounds` counts the decisions since the last global restart, and `restarts` is how many there have been of any arm. */
   force?(rounds: Tensor, decision: Decision, restarts: Tensor): ForcedPull | undefined;
   /** The t of the base's ln t; by default the rounds since the arm's restart. */
   time?(watch: Watch, decision: Decision): Tensor;
 }
 
 /** Builds the policy that a rule restarts. */
-export function baseOf(spec: unknown, setting: PolicySetting): Policy {
+export function baseOf(spec: unknown, setting: PolicySetting): CompletePolicy {
   return under('base', () => setting.policy(spec, { restarted: true }));
 }
 
@@ -64,33 +66,35 @@ type Restarting<Watch, Log> = {
   marked?: Tensor;
 };
 
-/** Runs `base`, and discards its samples, the latest included, whenever the rule raises an alarm. */
+/** Runs a policy, and discards its samples, the latest included, whenever the rule raises an alarm. */
 export function restarting<Watch extends State, Log extends State>(
   setting: PolicySetting,
-  base: Policy,
+  policy: Policy,
   rule: RestartRule<Watch, Log>,
-): Policy<Restarting<Watch, Log>> {
-  const { arms } = setting;
+): CompletePolicy<Restarting<Watch, Log>> {
+  type Own = Restarting<Watch, Log>;
+  const { arms, environment } = setting;
+  const base = complete(policy);
   const isLocal = rule.scope === 'local';
-  const clips = rule.assumesUnitRewards && setting.environment.rewards === 'real';
-  const sinceGlobal = (since: Tensor, { round }: Decision): Tensor => (isLocal ? round : round.sub(since));
+  const clips = rule.assumesUnitRewards && environment.rewards === 'real';
+  const sinceGlobal = (since: Tensor, clock: Tensor): Tensor => (isLocal ? clock : clock.sub(since));
   const timeSince = (since: Tensor, { time, wholeTime }: Decision): Tensor =>
     wholeTime ? wholeTime.sub(since).minimum(time) : time.sub(since);
-  const seenByBase = <D extends Decision>({ watch, since }: { watch: Watch; since: Tensor }, decision: D): D => ({
-    ...decision,
-    // A base that starts again from `init` also starts again from round 0.
-    round: base.forget ? decision.round : sinceGlobal(since, decision),
-    time: rule.time?.(watch, decision) ?? timeSince(since, decision),
-    wholeTime: base.forget && (decision.wholeTime ?? decision.time),
-  });
+  function seenByBase<D extends Decision>({ watch, since }: Own, decision: D): D {
+    const [round, wholeTime] = [decision.round, feedbackCount(decision)].map((clock) =>
+      base.restartsAtZero ? sinceGlobal(since, clock) : clock,
+    );
+    return { ...decision, round, wholeTime, time: rule.time?.(watch, decision) ?? timeSince(since, decision) };
+  }
   const unmarked = constant(false).broadcast(...(isLocal ? [arms] : []));
 
   /** The rule's state after a pull, and the arms that it would restart. */
   const observe = (state: { watch: Watch; log: Log }, feedback: Feedback) => {
     const { arm, reward } = feedback;
     const { watch, log, alarm } = rule.observe(state, { ...feedback, reward: clips ? reward.clip(0, 1) : reward });
-    const anyAlarm = hasArms(alarm, arms) ? alarm.any() : alarm;
-    const forgotten = !isLocal ? anyAlarm : hasArms(alarm, arms) ? alarm : alarm.and(iota(arms).equal(arm));
+    const isByArm = hasAxis(alarm.axes, arms);
+    const anyAlarm = isByArm ? alarm.any() : alarm;
+    const forgotten = !isLocal ? anyAlarm : isByArm ? alarm : alarm.and(iota(arms).equal(arm));
     return { anyAlarm, forgotten, watch: watch as Watch, log: log as Log };
   };
 
@@ -98,25 +102,24 @@ export function restarting<Watch extends State, Log extends State>(
     rarely(anyAlarm, whereState(forgotten, rule.watch as Watch, watch), watch);
 
   /** The state once the base has learnt, with the restarts that the rule asks for. */
-  function restarted(
-    state: Restarting<Watch, Log>,
-    learnt: State,
-    seen: ReturnType<typeof observe>,
-    feedback: Feedback,
-  ) {
+  function restarted(state: Own, seen: ReturnType<typeof observe>, feedback: Feedback): Own {
     const { watch, log } = seen;
     const forgotten = state.marked ? seen.forgotten.or(state.marked) : seen.forgotten;
     const anyAlarm = state.marked ? anywhere(forgotten) : seen.anyAlarm;
     const since = where(forgotten, feedback.round.add(1), state.since);
-    const ended: typeof state = {
-      base: rarely(anyAlarm, forgetting(base, learnt, forgotten, { ...feedback, arms }), learnt),
+    const ended: Own = {
+      base: rarely(
+        anyAlarm,
+        base.forget(state.base, forgotten.broadcast(arms), feedback.round, feedback.random),
+        state.base,
+      ),
       watch: cleared(watch, forgotten, anyAlarm),
       log,
       since: isLocal ? rarely(anyAlarm, since, state.since) : since,
       restarts: state.restarts.add(anyAlarm.toFloat()),
       marked: state.marked && unmarked,
     };
-    return atRoundEnd(feedback, ended, { ...state, base: learnt, watch, log, marked: state.marked && forgotten });
+    return atRoundEnd(feedback, ended, { ...state, watch, log, marked: state.marked && forgotten });
   }
 
   /** A weighting cannot see the policy's state, so it runs the rule too. */
@@ -133,53 +136,51 @@ export function restarting<Watch extends State, Log extends State>(
         return { own, watch: cleared(watch, forgotten, anyAlarm), log };
       },
     });
-  return {
-    weighing: base.weighing && { weightings: base.weighing.weightings.map(restartedWeighting) },
-    resolved: base.resolved && { base: base.resolved },
-    knows: base.knows,
-    notices: [...new Set([...(base.notices ?? []), ...(clips ? unitRewardNotices(setting) : [])])],
+
+  const onOwnClocks = wrap<State, Own>(base, {
+    annotations: reweighed(base, restartedWeighting),
+    notices: clips ? unitRewardNotices(setting) : [],
     init: (random) => ({
       base: base.init(random),
       watch: rule.watch as Watch,
       log: rule.log as Log,
       since: isLocal ? intZeros(arms) : constant(0, 'int32'),
       restarts: zeros(),
-      marked: setting.environment.plays && unmarked,
+      marked: environment.plays && unmarked,
     }),
-    ...deciding(base, arms, (state: Restarting<Watch, Log>, decision) => ({
-      state: state.base,
-      decision: seenByBase(state, decision),
-      forced: rule.force?.(sinceGlobal(state.since, decision), decision, state.restarts),
-    })),
-    learn(state, feedback, actedOn) {
-      const learnt = base.learn?.(state.base, seenByBase(state, feedback), actedOn?.base) ?? state.base;
-      return restarted(state, learnt, observe(state, feedback), feedback);
-    },
-    skip(state, feedback) {
-      const seen = rule.ignoresPulls
-        ? observe(state, feedback)
-        : { ...state, anyAlarm: constant(false), forgotten: unmarked };
-      return restarted(state, skipping(base, state.base, seenByBase(state, feedback)), seen, feedback);
-    },
+    viewDecision: seenByBase,
+    viewFeedback: seenByBase,
+    force: (state, decision) => rule.force?.(sinceGlobal(state.since, decision.round), decision, state.restarts),
+  });
+  /** With several plays, an earlier pull's alarm takes effect at the round's end, even if the last play is not made. */
+  const skip = (state: Own, feedback: Feedback): Own => {
+    const seen = rule.ignoresPulls
+      ? observe(state, feedback)
+      : { ...state, anyAlarm: constant(false), forgotten: unmarked };
+    return restarted(onOwnClocks.skip(state, feedback), seen, feedback);
+  };
+  return wrap(onOwnClocks, {
+    learn: (state, feedback, actedOn) =>
+      restarted(onOwnClocks.learn(state, feedback, actedOn), observe(state, feedback), feedback),
+    ...((rule.ignoresPulls || environment.plays) && { skip }),
     forget(state, byArm, round, random) {
       const forgotten = unspread(byArm);
       return {
         ...state,
-        base: forgetting(base, state.base, forgotten, { round, random, arms }),
+        base: base.forget(state.base, byArm, round, random),
         watch: whereState(forgotten, rule.watch as Watch, state.watch),
         since: where(isLocal ? forgotten : byArm.all(), round.add(1), state.since),
       };
     },
-    wait: (state) => ({ ...state, base: base.wait?.(state.base) ?? state.base }),
-    events(state, round) {
-      const own = state.since.greater(round).broadcast(arms);
-      return { restarted: own.or(base.events?.(state.base, round).restarted ?? false) };
+    events(state, feedback, before) {
+      const own = state.since.greater(feedback.round).broadcast(arms);
+      return { restarted: own.or(onOwnClocks.events(state, feedback, before).restarted ?? false) };
     },
     curves(state) {
-      const inner = base.curves?.(state.base);
-      return { ...inner, restarts: inner?.restarts?.add(state.restarts) ?? state.restarts };
+      const inner = onOwnClocks.curves(state);
+      return { ...inner, restarts: inner.restarts?.add(state.restarts) ?? state.restarts };
     },
-  };
+  });
 }
 
 /** Restarts all arms after every `period` rounds. */

@@ -1,0 +1,59 @@
+import type { BanditModel } from '../inference/bandit.ts';
+import type { Vector } from '../inference/matrix.ts';
+import type { PerArm } from '../inference/per-arm.ts';
+import type { Axis } from '../tensor/index.ts';
+
+export interface ReplayFacts {
+  /** The most events that a policy can plausibly match. This is its horizon. */
+  readonly mostMatches: number;
+  /** Of all the log's rewards. */
+  readonly rewardSd: number;
+  readonly isBinary: boolean;
+}
+
+/** What may be known about an environment without running it. */
+export interface BanditFacts {
+  /** Must be named `arms`. */
+  readonly arms: Axis;
+  /** Where several arms are pulled in each round: an element for each pull. */
+  readonly plays?: Axis;
+  /** Where rounds come in kinds: an element for each. */
+  readonly segments?: Axis;
+  /** What its observations have. This is filled in from `observe`. */
+  readonly shows?: {
+    /** The axis of each arm's features, or of the one context. */
+    readonly features?: Axis;
+    readonly context?: Axis;
+    readonly available?: boolean;
+  };
+  /** Feedback comes some rounds after its pull. */
+  readonly isDelayed?: boolean;
+  /** It can also come in another order than the pulls. */
+  readonly isReordered?: boolean;
+  /** The rounds are the events of a log, and the true means are unknown. */
+  readonly replay?: ReplayFacts;
+  /** It comes from a user's data, so `auto` tunings go by estimates. */
+  readonly isMeasured?: boolean;
+  readonly armNames?: readonly string[];
+  /** `binary`: 0 or 1. `unit`: within [0, 1]. */
+  readonly rewards: 'binary' | 'unit' | 'real';
+  /** The standard deviation of normal rewards about their means. */
+  readonly noiseSd?: PerArm;
+  /** An arm moves only when it is pulled. */
+  readonly rested?: boolean;
+  /** The number of change points within the horizon, where that is fixed. */
+  readonly changes?: number;
+  /** The sum over rounds of the largest change in any mean, where that is fixed. */
+  readonly variation?: number;
+  /** The family of Cortes et al., Section 3.1, that `weights: auto` goes by. */
+  readonly family?:
+    | { readonly name: 'rarely-changing' }
+    | { readonly name: 'drifting'; readonly exponent: number }
+    | { readonly name: 'markov'; readonly arms: readonly { readonly rewards: Vector; readonly start: number }[] };
+  readonly model?: BanditModel;
+  readonly notices?: readonly string[];
+}
+
+/** One pull a round, whose reward is seen at once, and nothing shown. The papers' theory is about these. */
+export const hasPlainRounds = ({ plays, shows, isDelayed, replay }: BanditFacts): boolean =>
+  !plays && !shows && !isDelayed && !replay;
