@@ -3,11 +3,12 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** What each folder of src may import, besides itself and the files at the top of src. */
+/** What each folder of src may import, besides itself and `common`. */
 const modelling = ['tensor', 'params', 'inference', 'bandit'];
 const running = [...modelling, 'environments', 'policies', 'regret', 'metrics', 'statistics', 'runtime'];
 const studying = [...running, 'theory', 'experiment', 'compiler', 'study'];
 const LAYERS = {
+  common: [],
   tensor: [],
   params: [],
   statistics: [],
@@ -24,9 +25,10 @@ const LAYERS = {
   study: studying,
   report: studying,
   papers: [...studying, 'report'],
-  node: [...studying, 'report', 'papers'],
-  browser: [...studying, 'report'],
-  playground: [...studying, 'report', 'browser'],
+  library: studying,
+  node: [...studying, 'library', 'report', 'papers'],
+  browser: [...studying, 'library', 'report'],
+  playground: [...studying, 'library', 'report', 'browser'],
 };
 
 /** Only these may use Node's own modules and globals. The rest of src runs wherever JavaScript does. */
@@ -47,7 +49,9 @@ const portability = {
 };
 
 const layering = Object.entries(LAYERS).map(([layer, allowed]) => {
-  const barred = [...Object.keys(LAYERS), 'cli'].filter((other) => other !== layer && !allowed.includes(other));
+  const barred = [...Object.keys(LAYERS), 'cli'].filter(
+    (other) => ![layer, 'common'].includes(other) && !allowed.includes(other),
+  );
   const regex = layer === 'tensor' ? '^\\.\\./' : `^(\\.\\./)+(${barred.join('|')})/`;
   const patterns = [{ regex, message: `Imports run one way: see docs/architecture.md.` }];
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };

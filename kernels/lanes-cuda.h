@@ -88,9 +88,9 @@ INLINE vf quad_word(const vq *quad, int word) {
 // Every thread of the warp must reach this together.
 INLINE vf read_lane(vf x, int lane) { return __shfl_sync(0xffffffffu, x, lane); }
 
-// A trial's parts lie WARP / parts threads apart, and always take the same branches. Other trials need not.
-INLINE vi exchange_i(vi x, int distance, int parts) {
-  int apart = WARP >> (31 - __clz(parts)), thread = threadIdx.x;
+// A trial's threads lie WARP / ranks apart, and always take the same branches. Other trials need not.
+INLINE vi exchange_i(vi x, int distance, int ranks) {
+  int apart = WARP >> (31 - __clz(ranks)), thread = threadIdx.x;
   unsigned team = 1u << (thread & (apart - 1));
   for (int shift = WARP / 2; shift > 0; shift /= 2) team |= shift >= apart ? team << shift : 0;
   return __shfl_sync(team, x, thread ^ distance * apart);

@@ -55,7 +55,7 @@ static void keep_values(const Job *job, const Worker *worker, uint64_t group) {
 
 static __attribute__((noinline)) void advance_group(const Job *job, Worker *worker, uint64_t group, int scan, int from, int to) {
   vi trial = lane_numbers() + (int)(job->first_trial + group);
-  advance(job->args, worker->state, (Rows)worker->state + FIRST_SWEPT_ROW, worker->records, trial, lane_numbers(), LANES,
+  advance(job->args, worker->state, (Rows)worker->state + FIRST_TRAVERSED_ROW, worker->records, trial, lane_numbers(), LANES,
           0, 1, job->key0, job->key1, scan, from, to);
 }
 

@@ -10,7 +10,7 @@ const EXAMPLES = 'examples/plugins/parts.ts';
 /** By the folder that declares an export; the first that fits. */
 const SECTIONS: [title: string, folder: RegExp][] = [
   ['Running experiments', /^src\/(node|browser)\//],
-  ['Experiments and results', /^src\/(experiment|study|report|runtime|theory|errors)/],
+  ['Experiments and results', /^src\/(experiment|study|report|runtime|theory|common|library)/],
   ['Defining models', /^src\/(bandit|environments|inference)\//],
   ['Parts of a policy', /^src\/policies\//],
   ['Parameters', /^(src\/params|node_modules)\//],

@@ -28,6 +28,12 @@ const builtThreadSource: Plugin = {
   setup: (bundler) => bundler.onResolve({ filter: /\/thread-source\.js$/ }, () => ({ path: THREAD_SOURCE })),
 };
 
+/** The page imports the decoder of files on demand, so it is a module of its own. */
+const separateDecoder: Plugin = {
+  name: 'separate-decoder',
+  setup: (bundler) => bundler.onResolve({ filter: /common\/text\.ts$/ }, () => ({ path: './text.js', external: true })),
+};
+
 /** A quarter of the site that it never runs: zod's other languages, and linkedom's parser of style sheets. */
 const withoutUnused: Plugin = {
   name: 'without-unused',
@@ -51,8 +57,11 @@ function licences(inputs: readonly string[]): string {
 
 async function writeSite(): Promise<void> {
   rmSync(SITE, { recursive: true, force: true });
-  const { metafile } = await build({
-    ...BUNDLE,
+  const banner = { js: `/* ${SITE_MARK} */`, css: `/* ${SITE_MARK} */` };
+  const common = { ...BUNDLE, outdir: SITE, banner, legalComments: 'none', metafile: true } as const;
+  const decoder = await build({ ...common, entryPoints: ['src/common/text.ts'], format: 'esm' });
+  const scripts = await build({
+    ...common,
     entryPoints: [
       { out: 'head-start', in: `${PAGE}/head-start.ts` },
       { out: 'page', in: `${PAGE}/main.tsx` },
@@ -60,18 +69,16 @@ async function writeSite(): Promise<void> {
       { out: 'engine', in: 'src/playground/engine/main.ts' },
       { out: 'painter', in: 'src/playground/painter.ts' },
     ],
-    outdir: SITE,
     define: {
       PAGE_CATALOGUE: JSON.stringify(pageCatalogue((file) => readFileSync(file, 'utf8'))),
       'import.meta.url': '""',
     },
-    banner: { js: `/* ${SITE_MARK} */`, css: `/* ${SITE_MARK} */` },
-    plugins: [builtThreadSource, withoutUnused],
-    legalComments: 'none',
-    metafile: true,
+    plugins: [builtThreadSource, separateDecoder, withoutUnused],
   });
   for (const name of ['index.html', 'icon.svg']) copyFileSync(join(PAGE, name), join(SITE, name));
-  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const used = [decoder, scripts]
+    .flatMap(({ metafile }) => Object.values(metafile.outputs))
+    .flatMap(({ inputs }) => Object.keys(inputs));
   writeFileSync(join(SITE, 'licences.txt'), licences(used));
 }
 

@@ -1,5 +1,5 @@
 import yargs from 'yargs';
-import { messageOf } from '../src/errors.ts';
+import { messageOf } from '../src/common/errors.ts';
 import { catalogueCases } from '../src/node/catalogue-cases.ts';
 import { compareWithWasm } from '../src/node/doctor.ts';
 import { chooseBackend } from '../src/runtime/choose.ts';

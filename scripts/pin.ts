@@ -1,7 +1,7 @@
 // Writes the pinned bits. It refuses to change an entry's unless a new revision covers it.
 import { writeFileSync } from 'node:fs';
 import { BUILT_IN } from '../src/experiment/catalogue.ts';
-import { changesTo, latestRevision } from '../src/experiment/revisions.ts';
+import { changesTo, latestRevision, type Run, runOf } from '../src/experiment/revisions.ts';
 import { checkExperiment } from '../src/experiment/schema.ts';
 import {
   adviceFor,
@@ -18,17 +18,16 @@ const old = readPins();
 const pins: Pins = { revision: latestRevision(), bits: {}, ids: {} };
 const refusals: string[] = [];
 
-function pin(entry: string, bits: string, specs: unknown): void {
+function pin(entry: string, bits: string, run: Run): void {
   pins.bits[entry] = bits;
-  if ((old.bits[entry] ?? bits) !== bits && changesTo(specs, old.revision).length === 0)
-    refusals.push(adviceFor(entry));
+  if ((old.bits[entry] ?? bits) !== bits && changesTo(run, old.revision).length === 0) refusals.push(adviceFor(entry));
 }
 
-pin(ARITHMETIC, await arithmeticBits(), []);
+pin(ARITHMETIC, await arithmeticBits(), {});
 for (const { name, experiment, measure, id } of pinnedCases()) {
-  const { environment, policies } = checkExperiment(experiment, BUILT_IN);
+  const run = runOf(checkExperiment(experiment, BUILT_IN), 0, undefined);
   for (const [entry, bits] of Object.entries(await measure()))
-    pin(entry, bits, [environment, policies, modelOf(entry)]);
+    pin(entry, bits, { ...run, regret: [], curves: [modelOf(entry)] });
   pins.ids[name] = old.ids[name] ?? id();
 }
 for (const refusal of refusals) console.error(refusal);

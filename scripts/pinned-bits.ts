@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { regretCurves } from '../src/bandit/regret.ts';
 import { BUILT_IN } from '../src/experiment/catalogue.ts';
 import type { Curve } from '../src/index.ts';
+import { type Case, catalogueCases, isRunnable } from '../src/node/catalogue-cases.ts';
 import { simulate } from '../src/node/simulate.ts';
 import { storedCell } from '../src/node/store/identity.ts';
 import { filesIn } from '../src/node/text-file.ts';
@@ -12,7 +13,6 @@ import { chooseBackend } from '../src/runtime/choose.ts';
 import { philoxKey } from '../src/runtime/seed.ts';
 import { planRequest } from '../src/study/request.ts';
 import { ProgramBuilder } from '../src/tensor/program.ts';
-import { type Case, catalogueCases, isRunnable } from '../src/node/catalogue-cases.ts';
 
 export const PINS_FILE = 'test/released/pinned-bits.json';
 export const ARITHMETIC = 'arithmetic';

@@ -1,8 +1,8 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BESSON_PROBLEMS } from '../../src/experiment/presets/baselines.ts';
-import { catalogueWith } from '../../src/node/plugins.ts';
 import type { Plugin, Spec } from '../../src/index.ts';
+import { catalogueWith } from '../../src/node/plugins.ts';
 import {
   fastest,
   measure,
@@ -13,8 +13,8 @@ import {
   requireAgreement,
   runForJson,
 } from '../measure.ts';
-import { buildPeer, scratchFolder } from './peer-builder.ts';
 import { scriptFile } from '../workloads.ts';
+import { buildPeer, scratchFolder } from './peer-builder.ts';
 
 const REPEATS = 5;
 /** For each C file, the trials of each of its policies. driftarm runs `MORE_TRIALS` times as many. */

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import type { Page } from 'playwright-core';
+import { total } from '../../src/common/arrays.ts';
 import { servePlayground } from '../../src/index.ts';
-import { total } from '../../src/inference/matrix.ts';
 import { readSite } from '../../src/node/playground/site.ts';
 import { processorName, usableCores } from '../../src/runtime/host/machine.ts';
 import { afterChanges, CHROMIUM, hashFor, launchChromium, LONG_RUN, RESTING_WORKERS } from '../browser/chromium.ts';

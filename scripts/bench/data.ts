@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import seedrandom from 'seedrandom';
-import { filled } from '../../src/inference/matrix.ts';
+import { filled } from '../../src/common/arrays.ts';
 import { printTable, runForJson } from '../measure.ts';
 import { scriptFile } from '../workloads.ts';
 import { scratchFolder } from './peer-builder.ts';

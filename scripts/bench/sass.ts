@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { total } from '../../src/inference/matrix.ts';
+import { total } from '../../src/common/arrays.ts';
 import { loadNvrtc } from '../../src/runtime/cuda/nvrtc.ts';
 import { ARCHITECTURES, compileWorkload } from '../kernel-facts.ts';
 import { printTable } from '../measure.ts';

@@ -3,7 +3,7 @@ import { planExperiment } from '../../src/experiment/plan.ts';
 import { checkExperiment } from '../../src/experiment/schema.ts';
 import { filesIn } from '../../src/node/text-file.ts';
 import { emptyResult, KEEP_NOTHING } from '../../src/runtime/backend.ts';
-import { openWitness } from '../../src/runtime/choose.ts';
+import { openReference } from '../../src/runtime/choose.ts';
 import { sampleOnCpu } from '../../src/runtime/cuda/spot-check.ts';
 import { philoxKey } from '../../src/runtime/seed.ts';
 import { type BenchOptions, printTable } from '../measure.ts';
@@ -19,8 +19,8 @@ async function cpuTime(work: () => Promise<unknown>): Promise<number> {
 
 /** What the CPU spends on checking a GPU's batch. It needs no GPU, and does not depend on the batch's trials. */
 export async function benchSpotCheck({ repeat }: BenchOptions): Promise<void> {
-  const opening = await cpuTime(openWitness);
-  const cpu = await openWitness();
+  const opening = await cpuTime(openReference);
+  const cpu = await openReference();
   const rows: string[][] = [];
   for (const { name } of [...WORKLOADS, ...EVERYDAY_WORKLOADS, ...LINEAR_WORKLOADS]) {
     const [{ program }] = planExperiment(checkExperiment(loadWorkload(name), BUILT_IN), BUILT_IN, {

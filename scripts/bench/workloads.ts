@@ -12,8 +12,8 @@ import {
   requireAgreement,
   runForJson,
 } from '../measure.ts';
-import { buildPeer } from './peer-builder.ts';
 import { loadWorkload, WORKLOADS } from '../workloads.ts';
+import { buildPeer } from './peer-builder.ts';
 
 const PYTHON_PEERS = ['numpy', 'jax', 'numba'];
 const HAND_TUNED_TRIALS = 16_384;

@@ -1,4 +1,4 @@
-// From scores, or from a wish, to the arms that are pulled.
+// Turns a policy's scores, or the arm that it names, into the arms that are pulled.
 import { describeAxes, hasAxis } from '../tensor/axis.ts';
 import {
   type Axis,
@@ -25,7 +25,7 @@ function uniformAmongBest(score: Tensor, arms: Axis, random: Random): Tensor {
   const tied = rank.at(sizeOf(arms).sub(1));
   const kth = (k: Tensor): Tensor => rank.lessEqual(k).sum();
   const draw = (): Tensor => random.integer('arm', tied);
-  // The same arm either way. Among few arms ties are rare, and a round without one need not wait for the ranks.
+  // Both forms give the same arm. With few arms ties are rare, so the ranks are computed only in rounds that have one.
   return arms.size <= FEW_ARMS
     ? when(tied.greater(1), () => kth(draw()), score.argMax())
     : kth(when(tied.greater(1), draw, constant(0, 'int32')));
@@ -37,7 +37,10 @@ export function drawnByRank(rank: Tensor, random: Random): Tensor {
   return rank.lessEqual(random.integer('arm', tied)).sum();
 }
 
-/** Below any score, even -Infinity, come the arms that cannot be pulled, and then those that already have been. */
+/**
+ * Scores are raised to the first of these, and unavailable arms get the second. Arms already picked in a round get
+ * -Infinity.
+ */
 const [LEAST_SCORE, UNAVAILABLE] = [-3e38, -3.2e38];
 
 /** Scores under which an arm that cannot be pulled comes last. */

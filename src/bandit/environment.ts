@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { BanditFacts } from './facts.ts';
 import type { Definition } from '../params/definition.ts';
 import type { Random, State, Tensor } from '../tensor/index.ts';
+import type { BanditFacts } from './facts.ts';
 import type { Observation } from './round.ts';
 
 export interface Pull<S extends State> {

@@ -6,7 +6,7 @@ import type { Axis } from '../tensor/index.ts';
 export interface ReplayFacts {
   /** The most events that a policy can plausibly match. This is its horizon. */
   readonly mostMatches: number;
-  /** Of all the log's rewards. */
+  /** The standard deviation of all the log's rewards. */
   readonly rewardSd: number;
   readonly isBinary: boolean;
 }
@@ -28,11 +28,11 @@ export interface BanditFacts {
   };
   /** Feedback comes some rounds after its pull. */
   readonly isDelayed?: boolean;
-  /** It can also come in another order than the pulls. */
+  /** Feedback can arrive in another order than the pulls. */
   readonly isReordered?: boolean;
   /** The rounds are the events of a log, and the true means are unknown. */
   readonly replay?: ReplayFacts;
-  /** It comes from a user's data, so `auto` tunings go by estimates. */
+  /** The environment comes from a user's data, so `auto` tunings go by estimates. */
   readonly isMeasured?: boolean;
   readonly armNames?: readonly string[];
   /** `binary`: 0 or 1. `unit`: within [0, 1]. */

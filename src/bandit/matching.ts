@@ -1,5 +1,4 @@
 // Replay of a log: a policy lives through the events at which it picks the logged arm, and no others.
-import type { BanditFacts, ReplayFacts } from './facts.ts';
 import { ParamError } from '../params/validate.ts';
 import {
   type State,
@@ -14,13 +13,17 @@ import {
   zeros,
 } from '../tensor/index.ts';
 import type { LoggedEvent } from './environment.ts';
+import type { BanditFacts, ReplayFacts } from './facts.ts';
 import { type Metric, asMetric } from './metric.ts';
 import type { CompletePolicy } from './policy.ts';
 import type { Decision, Feedback, RoundFeedback } from './round.ts';
 import { choose, learn } from './step.ts';
 import { wrap } from './wrap.ts';
 
-/** This many trials replay the same random half of the log. That sets the policy's own luck apart from the data's. */
+/**
+ * This many trials replay the same random half of the log. Comparing them separates the policy's own randomness from
+ * the data's.
+ */
 export const TRIALS_A_HALF = 8;
 
 /** Hidden curves of the half-log replay, which estimate the log's sampling error. */

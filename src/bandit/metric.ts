@@ -1,6 +1,6 @@
-import type { BanditFacts } from './facts.ts';
 import { type Axis, type Random, type RunningSum, type State, Tensor } from '../tensor/index.ts';
 import type { LoggedEvent } from './environment.ts';
+import type { BanditFacts } from './facts.ts';
 import type { CompletePolicy } from './policy.ts';
 import type { Feedback, PolicyEvents, RoundFeedback } from './round.ts';
 

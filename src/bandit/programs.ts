@@ -100,9 +100,10 @@ export function measuringProgram(
     Object.entries(metric.curves?.(states[role], state) ?? {}).map(([name, value]) => ({ role, name, value })),
   );
   const curves: [string, Tensor][] = [
-    // Only its last value is read, and a 0 costs nothing to add up.
+    // Only the remainder's final value is read. It is 0 at other checkpoints, since a 0 costs nothing to add up.
     [REMAINDER, where(state.round.equal(param(rollout.horizon, 'int32')), state.expected.lost ?? 0, 0)],
-    // A bad choice makes this NaN. That is far cheaper than noting its round, which a second run then finds.
+    // An invalid choice makes the reward curve NaN. That is far cheaper than noting its round, which a second run then
+    // finds.
     ['reward', where(state.hasBadChoice, NaN, state.metrics.reward.value)],
     ['expected-reward', state.expected.value],
     ['best-arm-pulls', state.metrics.bestPulls.value],
@@ -130,7 +131,7 @@ export function faultFindingProgram(rollout: Rollout): { program: Program; reaso
 }
 
 /** Records every round's arm, reward, means and policy state, for as many rounds as fit in `mostValues`. */
-export function replayProgram(rollout: Rollout, mostValues: number): Program {
+export function trialTraceProgram(rollout: Rollout, mostValues: number): Program {
   const lasting = (horizon: number): Program => {
     const builder = new ProgramBuilder();
     const decision = latestDecision(rollout.environment);
@@ -138,7 +139,7 @@ export function replayProgram(rollout: Rollout, mostValues: number): Program {
     const { metrics, policy } = last;
     const columns: Record<string, Tensor> = {};
     mapState(metrics.latest, (leaf, path) => (columns[path] = leaf));
-    // Windows and histories only repeat earlier rows.
+    // State along a resizable axis, such as a window, is left out: it only repeats earlier rows.
     mapState({ state: policy }, (leaf, path) =>
       leaf.axes.some(({ resizable }) => resizable) ? leaf : (columns[path] = leaf),
     );

@@ -1,9 +1,9 @@
-import type { BanditFacts } from './facts.ts';
 import { hasAxis } from '../tensor/axis.ts';
 import { type Axis, iota, loop, type Random, type State, Tensor, where, zeros } from '../tensor/index.ts';
 import { untyped } from '../tensor/tensor.ts';
 import { coerce, spread } from '../tensor/typing.ts';
 import type { Environment } from './environment.ts';
+import type { BanditFacts } from './facts.ts';
 
 /** Checks that a model's function returned float32 with exactly these axes. */
 export const conform = (value: Tensor, axes: Axis[], what: string): Tensor =>

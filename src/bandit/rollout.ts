@@ -24,7 +24,7 @@ export interface Rollout {
 export const FAULTS = ['score', 'arm', 'mean', 'reward', 'own'] as const;
 export type Fault = (typeof FAULTS)[number];
 
-/** By role, which names a metric's draws. */
+/** Metrics by their roles. A role also names the metric's random stream. */
 type Metrics = Readonly<Record<string, Metric>>;
 type StatesOf<M extends Metrics> = { [Role in keyof M]: ReturnType<M[Role]['init']> };
 

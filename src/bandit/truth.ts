@@ -2,7 +2,10 @@ import { ModelError, type Tensor } from '../tensor/index.ts';
 import type { Policy } from './policy.ts';
 import type { Knowledge, Truth } from './round.ts';
 
-/** Opens the truth only as far as the policy declares, so that no oracle is ranked unmarked. */
+/**
+ * Gives a policy the oracle information that its `knows` declares, and throws on any other. So no oracle is ranked
+ * unmarked.
+ */
 export function truthFor({ knows = [] }: Policy, means: Tensor, changes?: () => Tensor): Truth {
   const requireKnowledge = (field: string, needed: Knowledge): void => {
     if (!knows.includes(needed))

@@ -5,7 +5,8 @@ import {
   classifyWith,
   equivalentOf,
 } from '../experiment/classify.ts';
-import { type BrowserOptions, settingFor } from './options.ts';
+import { named } from '../library/options.ts';
+import { browserHost, type BrowserOptions, checkedInBrowser } from './host.ts';
 
 const OWN = ['against', 'method', 'horizon', 'rounds', 'level', 'trials', 'seed'] as const;
 
@@ -14,8 +15,11 @@ export interface ClassifyOptions extends BrowserOptions, Pick<AllOptions, (typeo
 
 /** Is an environment stationary, exchangeable and strongly stationary (Liu et al., Definitions 9 and 12)? */
 export async function classify(environment: Spec, options: ClassifyOptions = {}): Promise<Classification> {
-  const { catalogue, files, openBackend } = await settingFor(options, OWN);
-  return classifyWith(catalogue, files, environment, options, openBackend);
+  const host = browserHost(checkedInBrowser(options, named(...OWN)));
+  options.signal?.throwIfAborted();
+  return host.withModels((catalogue, files) =>
+    classifyWith(catalogue, files, environment, options, () => host.openBackend()),
+  );
 }
 
 /** The strongly stationary bandit that is equivalent to a stationary one (Liu et al., Theorems 3 and 4). */

@@ -1,4 +1,4 @@
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import type { Result } from '../experiment/result.ts';
 import { isRecord } from '../params/validate.ts';
 import { fileNames } from '../report/page.ts';

@@ -1,9 +1,8 @@
-import { InputError, messageOf } from '../errors.ts';
+import { InputError, messageOf } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import type { Files } from '../experiment/recipe.ts';
-import { LIMITS } from '../limits.ts';
 import { firstFew } from '../params/describe.ts';
 import { isRecord } from '../params/validate.ts';
-import { decodeText } from '../text.ts';
 
 /** Data files, by the names that an experiment has for them. A list of `File`s, as a form gives, goes by their own. */
 export type DataFiles = Readonly<Record<string, string | Blob>> | Iterable<File>;
@@ -13,7 +12,9 @@ export async function textOf(name: string, content: string | Blob, mostBytes: nu
   try {
     const blob = new Blob([content]);
     if (blob.size > mostBytes) throw new Error(`it is larger than the limit of ${mostBytes / 2 ** 20} MiB`);
-    return decodeText([new Uint8Array(await blob.arrayBuffer())]);
+    // The detector of encodings is over a megabyte, so a page fetches it only when it has a file to read.
+    const { decodeText } = await import('../common/text.ts');
+    return decodeText(new Uint8Array(await blob.arrayBuffer()), 'it');
   } catch (error) {
     throw new InputError(`Cannot read ${name}: ${messageOf(error).replace(/\.$/, '')}.`);
   }

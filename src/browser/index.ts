@@ -1,8 +1,8 @@
 // What `driftarm` is when it is bundled for a browser: all that needs no file system.
-export { InputError, RunError } from '../errors.ts';
+export { InputError, RunError } from '../common/errors.ts';
 export type { CatalogueEntry as Plugin, Spec } from '../experiment/catalogue.ts';
 export type { Classification } from '../experiment/classify.ts';
-export type { Replay } from '../experiment/replay.ts';
+export type { Replay } from '../experiment/trial-trace.ts';
 export type { Curve, PolicyResult, Result } from '../experiment/result.ts';
 export type { Experiment, FullExperiment, Horizon } from '../experiment/schema.ts';
 export type { TrialBlock } from '../experiment/tally.ts';
@@ -27,5 +27,6 @@ export {
   sweep,
   type SweepOptions,
   type SweepResult,
-} from './simulate.ts';
-export { tune, type TuneOptions } from './tune.ts';
+  tune,
+  type TuneOptions,
+} from './calls.ts';

@@ -1,4 +1,4 @@
-import type { Caller } from '../node/ask.ts';
+import type { Caller } from '../node/host.ts';
 import { commandLine } from './command-line.ts';
 import { interruptibly } from './interruptibly.ts';
 import { adviseOnInterrupt, whileUntrusted } from './process.ts';

@@ -1,4 +1,4 @@
-import { once } from '../notices.ts';
+import { once } from '../common/notices.ts';
 import { printable } from '../report/text-table.ts';
 import type { Watch } from '../study/study.ts';
 import { interrupted } from './process.ts';

@@ -1,9 +1,10 @@
 import { basename, dirname } from 'node:path';
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import { parseSpec, parseValue, splitAssignment, withValueAt } from '../experiment/flags.ts';
 import { loadExperiment } from '../node/load.ts';
 import type { Request } from '../node/store/manifest.ts';
-import { readManifest, requestIn } from '../node/store/manifest.ts';
+import { requestIn } from '../node/store/manifest.ts';
+import { readManifest } from '../node/store/read-manifest.ts';
 import { numeric } from '../params/validate.ts';
 import type { BackendChoice } from '../runtime/choose.ts';
 import { sweepWith } from '../study/sweep/axes.ts';

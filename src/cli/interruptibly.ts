@@ -1,5 +1,5 @@
 import { createContext, Script } from 'node:vm';
-import { codeOf } from '../errors.ts';
+import { codeOf } from '../common/errors.ts';
 import { stop } from './process.ts';
 
 const CALL = new Script('work()');

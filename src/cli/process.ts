@@ -1,4 +1,4 @@
-import { codeOf, InputError, messageOf, RunError } from '../errors.ts';
+import { codeOf, InputError, messageOf, RunError } from '../common/errors.ts';
 
 /** The command line itself is malformed. */
 export class UsageError extends InputError {}

@@ -19,7 +19,7 @@ export interface Kernel extends Binding {
   readonly code: () => KernelCode;
   /** Rough cycles of one round, for sizing slices of work. It counts each branch, and each `loop`'s body, once. */
   readonly roundCost: number;
-  /** In elements. */
+  /** The length of the longest axis that is reduced in a loop. */
   readonly longestReduction: number;
 }
 
@@ -31,8 +31,8 @@ const byStructure = new Map<string, Lowered>();
 const [plainKernels, spreadKernels] = [new WeakMap<Program, Kernel>(), new WeakMap<Program, Kernel>()];
 
 /**
- * Lowers a program, or only binds its numbers if one of the same structure was lowered before. A `spread` kernel can run
- * each trial in several parts, which only a GPU does.
+ * Lowers a program, or only binds its numbers if one of the same structure was lowered before. A `spread` kernel can
+ * split a trial's reductions among several threads, which only a GPU does.
  */
 export function kernelFor(program: Program, { spread = false } = {}): Kernel {
   const byProgram = spread ? spreadKernels : plainKernels;
@@ -121,6 +121,9 @@ function lower(inventory: Inventory, isUnrolled: IsUnrolled, spread: boolean): L
 function roundCost(nodes: Node[]): number {
   const elements = (node: Node): number =>
     (node.op === 'reduce' ? node.inputs[0] : node).axes.reduce((count, { size }) => count * size, 1);
-  const isSwept = ({ op }: Node): boolean => ['elementwise', 'draw', 'reduce'].includes(op);
-  return nodes.reduce((total, node) => total + (isSwept(node) ? Math.min(ownCost(node), 8) * elements(node) : 1), 0);
+  const isTraversed = ({ op }: Node): boolean => ['elementwise', 'draw', 'reduce'].includes(op);
+  return nodes.reduce(
+    (total, node) => total + (isTraversed(node) ? Math.min(ownCost(node), 8) * elements(node) : 1),
+    0,
+  );
 }

@@ -1,12 +1,12 @@
 import { z } from 'zod';
+import { defineEnvironment } from '../bandit/environment.ts';
+import { filled } from '../common/arrays.ts';
 import { isWithinUnit, realDistribution, sampler, unitDistribution } from '../inference/distribution.ts';
-import { filled } from '../inference/matrix.ts';
 import { armsAxis, ofArm, someArm, zipArms } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm, positive, real } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { axis, constant, param, paramAlong, whenAnywhere, where } from '../tensor/index.ts';
 import { clocked, clockField } from './clock.ts';
-import { defineEnvironment } from '../bandit/environment.ts';
 import { listMeans, meansField } from './means.ts';
 import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
 

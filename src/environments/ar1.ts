@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { ar1Deviation, type Ar1Model } from '../inference/ar1.ts';
 import { realDistribution } from '../inference/distribution.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm, probability } from '../params/schemas.ts';
 import { paramAlong } from '../tensor/index.ts';
-import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { listMeans, meansField, trialMeans } from './means.ts';
 import { gaussianRewards } from './rewards.ts';
 

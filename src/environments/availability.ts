@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Environment } from '../bandit/environment.ts';
+import { LIMITS } from '../common/limits.ts';
 import { mapArms, someArm } from '../inference/per-arm.ts';
-import { LIMITS } from '../limits.ts';
 import { probability, roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { paramAlong, table, Tensor } from '../tensor/index.ts';

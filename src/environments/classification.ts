@@ -1,7 +1,7 @@
 import z from 'zod';
 import { type DataFile, type EnvironmentSetting, asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { LIMITS } from '../common/limits.ts';
 import { armsAxis } from '../inference/per-arm.ts';
-import { LIMITS } from '../limits.ts';
 import { ParamError, showValue } from '../params/validate.ts';
 import { Tensor, axis, constant, iota, sizeOf, table } from '../tensor/index.ts';
 import { isIdName } from './data/arm-columns.ts';

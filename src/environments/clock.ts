@@ -29,7 +29,7 @@ export interface Ageing<Fixed extends State, Arm extends ArmState> {
   start(random: Random): { fixed: Fixed; arms: Arm };
   tick(arm: Arm, tick: Tick<Fixed>): Arm;
   reward(pull: Pull<Arm>): Tensor;
-  /** What else the restless form can say of itself. */
+  /** Further members of the environment, which hold only when its arms are restless. */
   restless?: Pick<BanditFacts, 'model' | 'variation'> & {
     longRunMeans?(arms: Arm): Tensor;
     weakMeans?(): Tensor;

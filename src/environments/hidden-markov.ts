@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment, type Environment } from '../bandit/environment.ts';
-import { chainTensors } from '../inference/chain-filter.ts';
+import { total } from '../common/arrays.ts';
 import { type Chain, longRunGivenMeans, longRunMeans, MOST_JOINT_STATES } from '../inference/chain.ts';
-import { type Matrix, normalized, total, type Vector } from '../inference/matrix.ts';
+import { chainTensors } from '../inference/chain-filter.ts';
+import { type Matrix, normalized, type Vector } from '../inference/matrix.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armsField, probability } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';

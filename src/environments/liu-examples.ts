@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { filled } from '../inference/matrix.ts';
+import { defineEnvironment, type Environment, type EnvironmentSetting } from '../bandit/environment.ts';
+import { filled } from '../common/arrays.ts';
 import { armCount, probability } from '../params/schemas.ts';
 import { axis } from '../tensor/index.ts';
 import { ar1 } from './ar1.ts';
-import { defineEnvironment, type Environment, type EnvironmentSetting } from '../bandit/environment.ts';
 import { hiddenMarkovEnvironment } from './hidden-markov.ts';
 import { modulatedBernoulli } from './modulated-bernoulli.ts';
 import { bernoulli } from './stationary.ts';

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { defineEnvironment } from '../bandit/environment.ts';
-import { chainTensors, drawMove } from '../inference/chain-filter.ts';
+import { filled } from '../common/arrays.ts';
 import { type Chain, longRunMeans, MOST_JOINT_STATES } from '../inference/chain.ts';
-import { dot, filled } from '../inference/matrix.ts';
+import { chainTensors, drawMove } from '../inference/chain-filter.ts';
+import { dot } from '../inference/matrix.ts';
 import { armsAxis, everyArm } from '../inference/per-arm.ts';
 import { armsField, perArm, real } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { momentsOf, sampler, unitDistribution } from '../inference/distribution.ts';
 import { armsAxis, mapArms } from '../inference/per-arm.ts';
 import { armsField, perArm, probability } from '../params/schemas.ts';
 import { paramAlong, whenAnywhere, where } from '../tensor/index.ts';
-import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { bernoulliRewards } from './rewards.ts';
 
 export const modulatedBernoulli = defineEnvironment({

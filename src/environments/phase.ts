@@ -1,4 +1,4 @@
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { axis, param, table, Tensor } from '../tensor/index.ts';
 
 const BLOCK = 4096;

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { total } from '../common/arrays.ts';
 import type { ScheduleModel } from '../inference/bandit.ts';
 import { isWithinUnit, momentsOf, realDistribution } from '../inference/distribution.ts';
-import { type Matrix, total } from '../inference/matrix.ts';
+import { type Matrix } from '../inference/matrix.ts';
 import { armsAxis, type PerArm } from '../inference/per-arm.ts';
 import { armsField } from '../params/schemas.ts';
 import { ParamError, showValue } from '../params/validate.ts';

@@ -1,6 +1,6 @@
 // An environment says what one pull does. This works out from that what several do, or none.
 import type { Environment } from '../bandit/environment.ts';
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { atArm } from '../inference/per-arm.ts';
 import { ParamError } from '../params/validate.ts';
 import { hasAxis } from '../tensor/axis.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { LIMITS } from '../limits.ts';
+import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { LIMITS } from '../common/limits.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armCount, probability } from '../params/schemas.ts';
 import { param, type Random, type Tensor, when } from '../tensor/index.ts';
-import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
 
 export const randomPiecewise = defineEnvironment({

@@ -24,7 +24,8 @@ export const segmented = defineEnvironment({
     const facts = commonFacts(members);
     return asEnvironment({
       ...facts,
-      // An arm of this family is known by its last reward, which another segment's would hide.
+      // The markov family is dropped. It takes an arm's last reward for its state, and that reward may be another
+      // segment's.
       family: facts.family?.name === 'markov' ? undefined : facts.family,
       segments,
       init: (random) => ({

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armCount, nonNegative } from '../params/schemas.ts';
 import { table } from '../tensor/index.ts';

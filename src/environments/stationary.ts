@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { defineEnvironment } from '../bandit/environment.ts';
 import { momentsOf, realDistribution, unitDistribution } from '../inference/distribution.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm } from '../params/schemas.ts';
 import type { Axis } from '../tensor/index.ts';
-import { defineEnvironment } from '../bandit/environment.ts';
 import { listMeans, type Means, meansField, trialMeans } from './means.ts';
 import { bernoulliRewards, gaussianRewards } from './rewards.ts';
 

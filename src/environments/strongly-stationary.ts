@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
-import { LIMITS } from '../limits.ts';
+import { LIMITS } from '../common/limits.ts';
 import { specField } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';
 import { constant, loop, type Random, sizeOf, type State, type Tensor, zeros } from '../tensor/index.ts';

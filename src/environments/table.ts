@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment, type EnvironmentSetting } from '../bandit/environment.ts';
+import { filled, total } from '../common/arrays.ts';
+import { LIMITS } from '../common/limits.ts';
 import type { ScheduleModel } from '../inference/bandit.ts';
-import { filled, total } from '../inference/matrix.ts';
 import { armsAxis, everyArm } from '../inference/per-arm.ts';
-import { LIMITS } from '../limits.ts';
 import { roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { axis, param, table, Tensor } from '../tensor/index.ts';

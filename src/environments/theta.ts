@@ -1,8 +1,8 @@
 // The unknown weights of a linear bandit, and how they drift.
 import { z } from 'zod';
 import type { Outcome } from '../bandit/environment.ts';
+import { LIMITS } from '../common/limits.ts';
 import { ar1Deviation } from '../inference/ar1.ts';
-import { LIMITS } from '../limits.ts';
 import { nonNegative, positive, probability, real, roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { type Axis, constant, param, type Random, table, Tensor } from '../tensor/index.ts';

@@ -1,5 +1,5 @@
-import type { Policy } from '../bandit/policy.ts';
 import type { BanditFacts } from '../bandit/facts.ts';
+import type { Policy } from '../bandit/policy.ts';
 import type { PolicyOutline } from './outline.ts';
 import { valuesOf } from './revisions.ts';
 
@@ -19,7 +19,10 @@ const TUNED_BY = [
   },
 ] as const;
 
-/** A policy that is tuned by a number is told it only if the number is true. Otherwise it assumes it. */
+/**
+ * Sorts the numbers that a policy's tunings go by: it `knows` those that are true of the environment, and `assumes` the
+ * rest.
+ */
 export function beliefsOf(
   { knows = [], resolved }: Policy,
   environment: BanditFacts,

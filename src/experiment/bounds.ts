@@ -1,16 +1,16 @@
-import { type Benchmark, NotApplicable } from '../bandit/regret.ts';
 import { hasPlainRounds } from '../bandit/facts.ts';
+import { type Benchmark, NotApplicable } from '../bandit/regret.ts';
 import { infinitePast } from '../regret/observed.ts';
 import type { Backend } from '../runtime/backend.ts';
 import type { Bound } from '../theory/bound.ts';
 import { discrepancyBounds } from '../theory/discrepancy-bounds.ts';
-import { informationBounds } from '../theory/information-ratio.ts';
 import { informationOf } from '../theory/information.ts';
+import { informationBounds } from '../theory/information-ratio.ts';
 import { isBuiltIn } from './catalogue.ts';
 import { createBenchmark, type Plan, type PlannedPolicy } from './plan.ts';
 import type { Result } from './result.ts';
 
-/** Bounds replay the first trials. More would sharpen them by nothing that matters. */
+/** Bounds are estimated by running the first trials again. More than this many would not sharpen them noticeably. */
 const MOST_TRIALS = 65_536;
 
 function infinitePastOf({ rollout: { environment, horizon } }: PlannedPolicy): Benchmark | string {

@@ -1,7 +1,7 @@
 import type { Environment } from '../bandit/environment.ts';
+import { LIMITS } from '../common/limits.ts';
 import { withAvailability } from '../environments/availability.ts';
 import { withAnyPulls } from '../environments/pulls.ts';
-import { LIMITS } from '../limits.ts';
 import { ParamError } from '../params/validate.ts';
 import { canReorder, hasEffect } from '../policies/wrappers/delay-queue.ts';
 import { describeAxes, withoutAxes } from '../tensor/axis.ts';

@@ -1,8 +1,8 @@
 import { complete } from '../bandit/complete.ts';
 import { onMatches } from '../bandit/matching.ts';
 import type { CompletePolicy, PolicyHooks, PolicySetting } from '../bandit/policy.ts';
-import { DETECTION_CURVES } from '../metrics/detections.ts';
 import { restarts } from '../metrics/counts.ts';
+import { DETECTION_CURVES } from '../metrics/detections.ts';
 import { ParamError } from '../params/validate.ts';
 import { batched } from '../policies/wrappers/batched.ts';
 import { delayed } from '../policies/wrappers/delayed.ts';
@@ -14,7 +14,7 @@ import { type FullExperiment, POLICY_FIELDS } from './schema.ts';
 
 type Setting = Omit<PolicySetting, 'policy'>;
 
-/** The hooks that an experiment calls, each with what calls it. */
+/** The hooks that an experiment will call, each with the feature that needs it, in words. */
 type Needs = Partial<Record<keyof PolicyHooks<State>, string | false>>;
 
 interface Building {
@@ -59,7 +59,7 @@ function requireHooks(policy: CompletePolicy, bases: readonly CompletePolicy[], 
   }
 }
 
-/** A policy is marked as told whatever the policies that it builds are told. */
+/** Builds a policy and its bases. The policy gets the `knows` and the notices of all its bases. */
 function buildNested(
   given: unknown,
   building: Building,

@@ -1,7 +1,7 @@
 import isEqual from 'fast-deep-equal';
 import { z } from 'zod';
 import type { Environment } from '../bandit/environment.ts';
-import { LIMITS } from '../limits.ts';
+import { LIMITS } from '../common/limits.ts';
 import { roundCount } from '../params/schemas.ts';
 import { ParamError, under, validate } from '../params/validate.ts';
 import type { Backend, BackendInfo } from '../runtime/backend.ts';

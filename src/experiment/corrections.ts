@@ -1,7 +1,9 @@
-import { ROUNDING_SHOWS } from './comparison.ts';
 import { judgedCurves } from './outline.ts';
 import type { PolicyResult, Result } from './result.ts';
 import { changesTo, outdatedNotice, runOf } from './revisions.ts';
+
+/** Rounding a total to float32 shows in a regret that is smaller than it by this factor. */
+export const ROUNDING_SHOWS = 2 ** 12;
 
 const COARSE_RANKING =
   'This result is from driftarm 0.1.0, which rounded each trial before pairing. With rewards this large, its ranking and "vs" may be wrong: go by the regrets, or merge or run it again.';

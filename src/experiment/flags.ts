@@ -1,4 +1,4 @@
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import { isRecord, showValue, unknownName } from '../params/validate.ts';
 import type { FullSpec } from './catalogue.ts';
 import { labelsOf } from './schema.ts';

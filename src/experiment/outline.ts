@@ -1,7 +1,7 @@
+import type { ReplayFacts } from '../bandit/facts.ts';
 import { HALF_CURVES } from '../bandit/matching.ts';
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
-import type { ReplayFacts } from '../bandit/facts.ts';
 import type { CurveShape } from '../tensor/program.ts';
 import type { FullExperiment } from './schema.ts';
 
@@ -11,11 +11,11 @@ export interface PolicyOutline {
   readonly resolved: Readonly<Record<string, unknown>>;
   readonly knows: readonly Knowledge[];
   readonly assumes?: readonly string[];
-  /** In the order of their sums. Those with one value a trial come first. */
+  /** The curves, in the order in which their sums are stored. Scalar curves come first. */
   readonly curves: readonly CurveShape[];
   /** How far one trial's regret can lie from another's: 0 if it takes no draw, and null if there is no bound. */
   readonly regretRange: number | null;
-  /** It, the environment or a curve comes from a plugin. */
+  /** Whether the policy, the environment or a curve comes from a plugin. */
   readonly usesPlugins: boolean;
 }
 

@@ -4,7 +4,7 @@ import type { EnvironmentDefinition } from '../bandit/environment.ts';
 import type { MetricDefinition } from '../bandit/metric.ts';
 import type { CompletePolicy, PolicyDefinition } from '../bandit/policy.ts';
 import type { Action, Decision } from '../bandit/round.ts';
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import { isRecord } from '../params/validate.ts';
 import { anywhere } from '../tensor/control.ts';
 import { constant, ModelError, type State, Tensor } from '../tensor/index.ts';

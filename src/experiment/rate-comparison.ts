@@ -1,6 +1,6 @@
-import { HALF_CURVES, TRIALS_A_HALF } from '../bandit/matching.ts';
 import type { ReplayFacts } from '../bandit/facts.ts';
-import { total } from '../inference/matrix.ts';
+import { HALF_CURVES, TRIALS_A_HALF } from '../bandit/matching.ts';
+import { total } from '../common/arrays.ts';
 import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { FEWEST_GROUPS, rateErrors, varianceBetween, varianceOf } from '../statistics/rates.ts';
 import { SAMPLED_TRIALS, Tally } from './tally.ts';
@@ -9,7 +9,7 @@ const finalMean = (tally: Tally, curve: string): number => meanOfTotal(tally.fin
 
 const hasHalves = ({ sums }: Tally): boolean => sums.trials >= FEWEST_GROUPS * TRIALS_A_HALF;
 
-/** Below these, a normal interval is not to be trusted. */
+/** With fewer matches or successes than these, a normal interval is not to be trusted. */
 const FEWEST = { matches: 30, successes: 5 };
 
 function isThin(tally: Tally, { isBinary }: ReplayFacts): boolean {
@@ -49,7 +49,7 @@ export class RateComparison {
     return finalMean(this.tallies[policy], 'reward') / (finalMean(this.tallies[policy], 'matches') || 1);
   }
 
-  /** Of one policy's rate, or of the difference of two. */
+  /** The standard error of one policy's rate, or of the difference of two. */
   #standardError(policies: readonly number[]): number {
     const tallies = policies.map((policy) => this.tallies[policy]);
     // With no halves to go by, or too little in them, each rate is given all the noise of a single replay.

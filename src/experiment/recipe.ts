@@ -1,11 +1,11 @@
 import isEqual from 'fast-deep-equal';
 import type { z } from 'zod';
 import type { DataFile } from '../bandit/environment.ts';
-import { InputError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { InputError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
+import { remembered } from '../common/remembered.ts';
 import type { Definition } from '../params/definition.ts';
 import { isRecord } from '../params/validate.ts';
-import { remembered } from '../runtime/remembered.ts';
 import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec } from './catalogue.ts';
 
 /** Where an experiment's data files come from. */
@@ -26,7 +26,7 @@ export const NO_FILES: Files = {
 
 const openFiles = new WeakMap<Files, Map<string, DataFile>>();
 
-/** The same object for as long as `files` is, so that what is made of a file is made once. */
+/** Opens a data file. One name gives one object for the life of `files`, so that a file is parsed only once. */
 export function openData(files: Files, name: string, mostBytes: number = LIMITS.tableBytes): DataFile {
   const made = new Map<string, unknown>();
   return remembered(

@@ -1,12 +1,12 @@
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
+import { VERSION } from '../common/version.ts';
 import type { BackendInfo } from '../runtime/backend.ts';
 import type { Moments } from '../statistics/exact-sums.ts';
 import { quantiles } from '../statistics/samples.ts';
 import { columnNames } from '../tensor/program.ts';
 import type { Bound } from '../theory/bound.ts';
 import type { Information } from '../theory/information.ts';
-import { VERSION } from '../version.ts';
 import type { Comparison } from './comparison.ts';
 import { measuredRegrets, type Outline, scalarCurves, shownOf } from './outline.ts';
 import { replayNotices } from './rate-comparison.ts';

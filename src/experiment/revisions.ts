@@ -30,7 +30,7 @@ export interface Revision {
   readonly partDraws?: RegExp;
   /** Where a preset's own parameters were corrected: its name. */
   readonly preset?: string;
-  /** Where only some runs of those models have other bits: which. */
+  /** Narrows the revision to some runs of those models. The other runs keep their bits. */
   readonly touches?: (run: Run, models: readonly FullSpec[]) => boolean;
   /** Where only one backend was wrong: its name. */
   readonly backend?: BackendName;

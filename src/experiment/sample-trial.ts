@@ -2,7 +2,7 @@ import type { Environment } from '../bandit/environment.ts';
 import type { Metric } from '../bandit/metric.ts';
 import { latestRound } from '../bandit/programs.ts';
 import { traceRounds } from '../bandit/rollout.ts';
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { type Backend, wholeTrial } from '../runtime/backend.ts';
 import { Tensor, axis, iota, zeros } from '../tensor/index.ts';
 import { ProgramBuilder, checkpointWidth } from '../tensor/program.ts';

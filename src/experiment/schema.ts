@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { EnvironmentDefinition } from '../bandit/environment.ts';
 import { TIE_RULES } from '../bandit/round.ts';
+import { LIMITS } from '../common/limits.ts';
 import { availabilityField } from '../environments/availability.ts';
-import { LIMITS } from '../limits.ts';
 import { expandRange, range } from '../params/ranges.ts';
 import { roundCount, specField } from '../params/schemas.ts';
 import { isRecord, ParamError, under, unknownName, validate } from '../params/validate.ts';

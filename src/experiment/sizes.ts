@@ -1,11 +1,11 @@
-import { InputError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { InputError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import { describeAxes, elementCount } from '../tensor/axis.ts';
 import { checkpointWidth, type Program } from '../tensor/program.ts';
 
 const counted = (count: number): string => count.toLocaleString('en-US');
 
-/** Less the first, which results do not show. */
+/** The numbers at a checkpoint, without the hidden remainder of the expected reward. */
 const shownWidth = (program: Program): number => checkpointWidth(program) - 1;
 const pointsOf = (program: Program): number => shownWidth(program) * program.checkpoints.length;
 

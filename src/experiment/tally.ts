@@ -13,8 +13,8 @@ export interface Block {
   readonly sums: ExactSums;
   /** For each scalar curve, the final values of the block's first few trials. */
   readonly finals: readonly Float32Array[];
-  /** The final expected reward, free of its rounding to float32. Blocks that release 0.1.0 stored lack it. */
-  readonly earned?: {
+  /** The final expected reward, free of its rounding to float32. */
+  readonly earned: {
     /** What the rounding took from all the trials, in the unit of the sums. */
     readonly remainder: bigint;
     /** The whole value, for the trials below PAIRED_TRIALS. */
@@ -25,8 +25,8 @@ export interface Block {
 /** All that is kept in memory of a policy's trials. Its size does not grow with their number. */
 export class Tally {
   readonly sums: ExactSums;
-  /** As a block's, unless some block lacked it. */
-  earned?: { remainder: bigint; byTrial: Float64Array };
+  /** As a block's, with `byTrial` for the sampled trials. */
+  readonly earned: { remainder: bigint; byTrial: Float64Array };
   readonly #scalars: string[];
   readonly #samples: Float32Array[];
   readonly #width: number;
@@ -50,7 +50,6 @@ export class Tally {
     };
     this.sums.merge(sums);
     this.#samples.forEach((sample, curve) => copy(finals[curve], sample));
-    if (!earned || !this.earned) return void (this.earned = undefined);
     this.earned.remainder += earned.remainder;
     copy(earned.byTrial, this.earned.byTrial);
   }
@@ -85,7 +84,11 @@ export interface TrialBlock {
   readonly finals: Readonly<Record<string, Float32Array>>;
 }
 
-export const trialBlock = (outline: Outline, policy: number, { firstTrial, finals }: Block): TrialBlock => ({
+export const trialBlock = (
+  outline: Outline,
+  policy: number,
+  { firstTrial, finals }: Pick<Block, 'firstTrial' | 'finals'>,
+): TrialBlock => ({
   label: outline.policies[policy].label,
   firstTrial: firstTrial + 1,
   finals: shownOf(

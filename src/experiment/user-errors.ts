@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../errors.ts';
+import { InputError, messageOf } from '../common/errors.ts';
 import { isRecord } from '../params/validate.ts';
 import { ModelError, tensorWatch } from '../tensor/model-error.ts';
 import type { Node } from '../tensor/node.ts';
@@ -28,7 +28,9 @@ export function callerOfTensors(): string | undefined {
     ([, file, line, column]) => `${plainPath(file)}:${line}:${column}`,
   );
   const isTensors = (place: string): boolean => place.startsWith(`${OWN_FOLDER}tensor/`);
-  const caller = frames.slice(frames.findIndex(isTensors)).find((place) => !isTensors(place));
+  // In a bundle no frame shows the tensors' folder, and so none can be told to be the user's.
+  const first = frames.findIndex(isTensors);
+  const caller = frames.find((place, i) => first >= 0 && i > first && !isTensors(place));
   return caller && isUsers(caller) ? caller : undefined;
 }
 

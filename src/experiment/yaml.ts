@@ -1,6 +1,6 @@
 import { type Document, isAlias, isCollection, isMap, isPair, isScalar, type Node, parseDocument } from 'yaml';
-import { InputError, messageOf } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { InputError, messageOf } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import { isRecord, showValue } from '../params/validate.ts';
 
 /** YAML is read at some 100,000 values a second. Past this many commas and lines, a text must be plain JSON. */

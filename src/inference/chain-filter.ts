@@ -1,3 +1,4 @@
+import { filled, total } from '../common/arrays.ts';
 import {
   accumulate,
   type Axis,
@@ -21,7 +22,7 @@ import {
 } from '../tensor/index.ts';
 import { type Chain, isFrozen, isMemoryless, isRevealed } from './chain.ts';
 import { type Filter, logOfFactor } from './filter.ts';
-import { filled, type Matrix, product, total } from './matrix.ts';
+import { type Matrix, product } from './matrix.ts';
 import { atArm, type PerArm } from './per-arm.ts';
 
 /** Chains as tensors. A belief has the axes [arms, states] with one chain an arm, and [states] with one for all. */

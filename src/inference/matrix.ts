@@ -1,9 +1,9 @@
+import { filled, total } from '../common/arrays.ts';
+
 export type Vector = readonly number[];
 export type Matrix = readonly Vector[];
 
-export const total = (values: Vector): number => values.reduce((a, b) => a + b, 0);
 export const dot = (a: Vector, b: Vector): number => a.reduce((sum, value, i) => sum + value * b[i], 0);
-export const filled = <T>(length: number, at: (i: number) => T): T[] => Array.from({ length }, (_, i) => at(i));
 export const identity = (size: number): Matrix => filled(size, (i) => filled(size, (j) => Number(i === j)));
 
 /** row × matrix */

@@ -1,6 +1,7 @@
+import { filled } from '../common/arrays.ts';
 import type { Chain } from './chain.ts';
 import { type Distribution, finiteForm, type FiniteDistribution } from './distribution.ts';
-import { filled, normalized } from './matrix.ts';
+import { normalized } from './matrix.ts';
 import { everyArm, ofArm, type PerArm } from './per-arm.ts';
 import { betaCdf } from './special.ts';
 

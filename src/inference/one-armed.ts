@@ -1,6 +1,7 @@
+import { filled } from '../common/arrays.ts';
 import { renewal } from './ar1.ts';
 import type { FiniteDistribution } from './distribution.ts';
-import { dot, filled, identity, normalized, type Vector } from './matrix.ts';
+import { dot, identity, normalized, type Vector } from './matrix.ts';
 
 /** The best way to play one unknown arm against one that pays `known` on average. */
 export interface OneArmedSolution {

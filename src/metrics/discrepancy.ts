@@ -1,6 +1,6 @@
+import { hasPlainRounds } from '../bandit/facts.ts';
 import type { Weighting } from '../bandit/memory.ts';
 import { asMetric, defineMetric, type Step } from '../bandit/metric.ts';
-import { hasPlainRounds } from '../bandit/facts.ts';
 import { ParamError } from '../params/validate.ts';
 import { allSamples } from '../policies/parts/memory.ts';
 import { weighingOf } from '../policies/parts/weighing.ts';

@@ -3,9 +3,9 @@ import { constants, readFileSync, readlinkSync } from 'node:fs';
 import { copyFile, type FileHandle, link, mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { codeOf, messageOf, WriteError } from '../errors.ts';
+import { codeOf, messageOf, WriteError } from '../common/errors.ts';
 
-/** Tells apart the places where a process id means one thing. Containers can share a host name, and not their ids. */
+/** Identifies the namespace of process ids. Containers can share a host name and still have separate ids. */
 function processSpace(): string {
   if (process.platform !== 'linux') return hostname();
   try {

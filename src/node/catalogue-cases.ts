@@ -1,6 +1,6 @@
 // A small experiment for each entry of the catalogue and each kind of round. Backends are compared on them.
 import { fileURLToPath } from 'node:url';
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import { BUILT_IN, type Spec } from '../experiment/catalogue.ts';
 import { planExperiment } from '../experiment/plan.ts';
 import { checkExperiment, type Experiment } from '../experiment/schema.ts';

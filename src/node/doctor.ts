@@ -1,7 +1,8 @@
 import isEqual from 'fast-deep-equal';
-import { RunError } from '../errors.ts';
-import { total } from '../inference/matrix.ts';
-import { inParallel } from '../parallel.ts';
+import { total } from '../common/arrays.ts';
+import { RunError } from '../common/errors.ts';
+import { inParallel } from '../common/parallel.ts';
+import { VERSION } from '../common/version.ts';
 import {
   BACKEND_NAMES,
   type BackendInfo,
@@ -13,7 +14,6 @@ import { type BackendChoice, checkChoice, OPENERS } from '../runtime/choose.ts';
 import { cacheFolder } from '../runtime/host/kernel-cache.ts';
 import { checkKnownAnswer } from '../runtime/known-answer.ts';
 import type { Watch } from '../study/study.ts';
-import { VERSION } from '../version.ts';
 import { type Case, catalogueCases, PACKAGE_FOLDER } from './catalogue-cases.ts';
 import { simulate } from './simulate.ts';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { InputError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
-import { readText } from './text-file.ts';
-import { suggestion } from '../params/validate.ts';
+import { InputError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import { PRESETS } from '../experiment/presets/index.ts';
 import { parseExperiment } from '../experiment/yaml.ts';
+import { suggestion } from '../params/validate.ts';
+import { readText } from './text-file.ts';
 
 /** The unchecked content of an experiment file, or of the preset of that name. */
 export function loadExperiment(fileOrPreset: string): Record<string, unknown> {

@@ -1,15 +1,15 @@
-import { RunError } from '../errors.ts';
+import { RunError } from '../common/errors.ts';
 import type { Plugin } from '../experiment/catalogue.ts';
 import { grouped } from '../report/numbers.ts';
 import { shown } from '../report/shell.ts';
 import { Study } from '../study/study.ts';
 import type { SweepSummary } from '../study/sweep/summary.ts';
-import { type Caller, withPlugins } from './ask.ts';
+import { type Caller, withPlugins } from './host.ts';
 import { keepsTrials, OutFolder } from './output/folder.ts';
 import { writeSweepFiles } from './output/sweep-files.ts';
 import { DiskStore } from './store/disk-store.ts';
 import { requestIn } from './store/manifest.ts';
-import { upgradedAsFound } from './store/migrate.ts';
+import { isOutdated } from './store/read-manifest.ts';
 import { shardCounts } from './store/work-folder.ts';
 import { cellsIn, storedSweep, type SweepOptions, type SweepResult } from './sweep.ts';
 
@@ -47,10 +47,9 @@ export interface MergeOptions extends Pick<SweepOptions, 'signal' | 'onNotice' |
 export async function mergeFolder(out: string, options: MergeOptions, caller: Caller): Promise<SweepSummary> {
   const { plugins, force, signal, onNotice } = options;
   const found = storedSweep(out);
-  const manifest =
-    found.format === 1
-      ? await withPlugins(plugins ?? requestIn(found, out).plugins, caller, () => upgradedAsFound(found, out, plugins))
-      : found;
+  const manifest = isOutdated(found)
+    ? await withPlugins(plugins ?? requestIn(found, out).plugins, caller, () => found.upgradedAsFound(plugins))
+    : found;
   const study = new Study(
     manifest.cells,
     new DiskStore(out, manifest, { onNotice, asStored: true, everyTrial: keepsTrials(out, options) }),

@@ -1,18 +1,19 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { InputError, RunError } from '../errors.ts';
+import { InputError, RunError } from '../common/errors.ts';
+import { VERSION } from '../common/version.ts';
 import { correctionsSince } from '../experiment/corrections.ts';
 import type { Result } from '../experiment/result.ts';
 import { type SampleTrial, sampleTrial } from '../experiment/sample-trial.ts';
 import { checkPresentation, type Presentation } from '../report/presentation.ts';
 import { type RunContext, runReport } from '../report/run-report.ts';
 import { sweepReport } from '../report/sweep-report.ts';
-import { VERSION } from '../version.ts';
-import { ask, type Caller, type StudyOptions } from './ask.ts';
+import { planRequested, type Caller, type StudyOptions } from './host.ts';
 import { linkedFigures, OutFolder, PAGE_FILE, RESULT_FILE, SUMMARY_FILE } from './output/folder.ts';
 import { checkResults, readResults, readSample, resultFileIn } from './output/read-results.ts';
 import { writeReport } from './output/write-report.ts';
-import { MANIFEST_FILE, readManifest } from './store/manifest.ts';
+import { MANIFEST_FILE } from './store/manifest.ts';
+import { readManifest } from './store/read-manifest.ts';
 
 /** What `report` takes. */
 export interface ReportOptions extends Presentation, Pick<StudyOptions, 'signal' | 'onNotice' | 'plugins'> {
@@ -38,12 +39,12 @@ async function sampleAgain(
   const first = { ...experiment, policies: experiment.policies.slice(0, 1), regret: [], curves: [] };
   try {
     if (version !== VERSION) throw new InputError(`the result is from driftarm ${version}.`);
-    const asked = await ask(
+    const planned = await planRequested(
       { kind: 'run', command: '', experiment: first, directory: '.', plugins: options.plugins ?? [] },
       {},
       caller,
     );
-    return await sampleTrial(asked.grid.cells[0].plan, await asked.backend(), options.signal);
+    return await sampleTrial(planned.grid.cells[0].plan, await planned.backend(), options.signal);
   } catch (error) {
     if (!(error instanceof InputError || error instanceof RunError)) throw error;
     options.onNotice?.(`The sample trial is left out: ${error.message}`);

@@ -1,15 +1,16 @@
 import { z } from 'zod';
+import { LIMITS } from '../common/limits.ts';
+import { once } from '../common/notices.ts';
+import { VERSION } from '../common/version.ts';
 import { experimentSchema } from '../experiment/schema.ts';
-import { LIMITS } from '../limits.ts';
-import { once } from '../notices.ts';
 import { type Reproduced, REPRODUCTIONS } from '../papers/index.ts';
 import type { Lab } from '../papers/reproduction.ts';
 import { ParamError, unknownName, validate } from '../params/validate.ts';
 import type { BackendInfo } from '../runtime/backend.ts';
 import { chooseBackend } from '../runtime/choose.ts';
-import { VERSION } from '../version.ts';
 import { classify } from './classify.ts';
-import { simulate, type SimulateOptions } from './simulate.ts';
+import { type SimulateOptions } from './host.ts';
+import { simulate } from './simulate.ts';
 
 const settingsSchema = z.object({
   trials: z.int().min(2).max(LIMITS.trials).optional(),

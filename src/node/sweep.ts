@@ -1,22 +1,30 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../errors.ts';
-import { checkPrecision } from '../experiment/precision.ts';
+import { InputError } from '../common/errors.ts';
+import { once } from '../common/notices.ts';
 import { RESULT_FORMAT } from '../experiment/result.ts';
 import type { Horizon } from '../experiment/schema.ts';
-import { once } from '../notices.ts';
+import { type SweepCells, sweepOn } from '../library/calls.ts';
+import { CALL_OPTIONS, checkOptions, named } from '../library/options.ts';
 import { shown } from '../report/shell.ts';
-import { sweepInMemory } from '../study/in-memory.ts';
 import { parseShard, type Shard } from '../study/shards.ts';
 import type { SweepExperiment } from '../study/sweep/grid.ts';
-import type { Values } from '../study/sweep/names.ts';
 import type { CellResult, SweepSummary } from '../study/sweep/summary.ts';
-import { ask, type Asked, type Caller, requireKnownOptions, STUDY_OPTIONS, type StudyOptions } from './ask.ts';
+import {
+  planRequested,
+  type PlannedRequest,
+  type Caller,
+  FOLDER_OPTIONS,
+  NODE_OPTIONS,
+  nodeHost,
+  requestFor,
+  type StudyOptions,
+} from './host.ts';
 import { cellFile, keepsTrials, TRIALS_FILE } from './output/folder.ts';
 import { SWEEP_FILES, writeSweepFiles } from './output/sweep-files.ts';
 import { requireStillClaimed } from './store/claim.ts';
 import { inFolder } from './store/in-folder.ts';
-import { type FirstManifest, type Manifest, requireManifest } from './store/manifest.ts';
+import { type FoundManifest, requireManifest } from './store/read-manifest.ts';
 
 /** What `sweep` takes. */
 export interface SweepOptions extends StudyOptions {
@@ -31,14 +39,19 @@ export interface SweepOptions extends StudyOptions {
 }
 
 /** What `sweep --json` prints. A shard has no cells. */
-export interface SweepResult {
-  format: typeof RESULT_FORMAT;
+export interface SweepResult extends SweepCells {
   shard?: Shard;
-  cells: { id: string; values: Values; result: CellResult }[];
 }
 
+const OPTIONS = {
+  ...CALL_OPTIONS.sweep,
+  ...NODE_OPTIONS,
+  ...FOLDER_OPTIONS,
+  ...named('shard', 'slurm', 'sbatchOptions'),
+};
+
 /** The sweep that a folder holds. */
-export function storedSweep(out: string): Manifest | FirstManifest {
+export function storedSweep(out: string): FoundManifest {
   const manifest = requireManifest(out);
   if (manifest.kind === 'sweep') return manifest;
   throw new InputError(`${out} holds a run, not a sweep. To finish it, repeat: ${manifest.command}`);
@@ -56,7 +69,7 @@ export function shardOf({ shard, slurm, sbatchOptions = [] }: SweepOptions): Sha
 
 /** Does a sweep in a folder, or one shard of it, which gives no summary. */
 export async function sweepInFolder(
-  asked: Asked,
+  planned: PlannedRequest,
   options: SweepOptions & { out: string },
   caller: Caller,
 ): Promise<SweepSummary | undefined> {
@@ -68,9 +81,9 @@ export async function sweepInFolder(
       ? undefined
       : (await import('./slurm/sweep.ts')).onSlurm({ ...options, perTrial }, caller);
   // A login node need have no backend at all.
-  const notices = onCluster ? [] : (await asked.backend()).notices;
+  const notices = onCluster ? [] : (await planned.backend()).notices;
   return inFolder(
-    asked,
+    planned,
     { ...options, everyTrial: perTrial, writes: shard ? [] : [...SWEEP_FILES, ...(perTrial ? [TRIALS_FILE] : [])] },
     caller,
     async ({ study, manifest, folder, complete }) => {
@@ -100,21 +113,16 @@ export const cellsIn = (out: string, { cells }: SweepSummary): SweepResult => ({
 
 /** Runs an experiment over the grid in its `sweep`. */
 export async function sweep(experiment: SweepExperiment<Horizon>, given: SweepOptions = {}): Promise<SweepResult> {
-  const options = { ...given, onNotice: once(given.onNotice) };
-  const { out, plugins = [], directory = '.' } = options;
-  const precision = checkPrecision(options.precision);
-  const shard = shardOf(options);
-  requireKnownOptions(given, [...STUDY_OPTIONS, 'perTrial', 'shard', 'slurm', 'sbatchOptions']);
-  const asked = await ask({ kind: 'sweep', command: '', experiment, plugins, directory, precision }, options);
+  const options = checkOptions(given, OPTIONS);
+  const [shard, { out, precision }] = [shardOf(options), options];
   if (out !== undefined) {
-    const summary = await sweepInFolder(asked, { ...options, out }, {});
+    const stored = { ...options, out, onNotice: once(options.onNotice) };
+    const planned = await planRequested({ ...requestFor('sweep', experiment, options), precision }, stored);
+    const summary = await sweepInFolder(planned, stored, {});
     return summary ? cellsIn(out, summary) : { format: RESULT_FORMAT, shard, cells: [] };
   }
   if (options.perTrial) throw new InputError('perTrial writes trials.csv, so it needs out.');
   if (shard || options.slurm !== undefined)
     throw new InputError('Shards keep their work in a folder, so they need out.');
-  return {
-    format: RESULT_FORMAT,
-    cells: await sweepInMemory(asked.grid.cells, await asked.backend(), { ...options, precision }),
-  };
+  return sweepOn(nodeHost(options), experiment, options);
 }

@@ -1,10 +1,10 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { codeOf, InputError, messageOf } from '../errors.ts';
+import { codeOf, InputError, messageOf } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
+import { remembered } from '../common/remembered.ts';
+import { decodedPieces, decodeText } from '../common/text.ts';
 import type { Files } from '../experiment/recipe.ts';
-import { LIMITS } from '../limits.ts';
-import { remembered } from '../runtime/remembered.ts';
-import { decodedPieces, decodeText } from '../text.ts';
 
 const PIECE_BYTES = 2 ** 18;
 
@@ -35,14 +35,15 @@ function* bytesOf(path: string, mostBytes: number): Generator<Uint8Array> {
 }
 
 /** Reads a user's file, with every line ending as \n. */
-export const readText = (path: string, mostBytes: number): string => decodeText([...bytesOf(path, mostBytes)]);
+export const readText = (path: string, mostBytes: number): string =>
+  decodeText(Buffer.concat([...bytesOf(path, mostBytes)]), path);
 
 export function filesIn(directory = '.'): Files {
   const sources = new Map<string, Iterable<string>>();
   /** A pipe can be read only once, so it is kept. */
   const open = (path: string, mostBytes: number): Iterable<string> =>
     statSync(path, { throwIfNoEntry: false })?.isFile()
-      ? decodedPieces({ [Symbol.iterator]: () => bytesOf(path, mostBytes) })
+      ? { [Symbol.iterator]: () => decodedPieces(bytesOf(path, mostBytes), path) }
       : [readText(path, mostBytes)];
   const readPieces = (file: string, mostBytes: number): Iterable<string> =>
     remembered(sources, `${mostBytes} ${file}`, () => open(resolve(directory, file), mostBytes));

@@ -1,6 +1,6 @@
 // Five problems, one for each kind of change. All are `piecewise`, so a policy needs one kernel for them all.
+import { filled } from '../common/arrays.ts';
 import type { FullSpec } from '../experiment/catalogue.ts';
-import { filled } from '../inference/matrix.ts';
 
 export const ARMS = 5;
 export const HORIZON = 10_000;

@@ -12,7 +12,7 @@ import { inTurn, type Reproduction } from './reproduction.ts';
 
 const TRIALS = 256;
 
-/** These need features, segments, a model of the environment or a choice of arm. */
+/** The policies that are left out, since they need features, segments, a model of the environment or a choice of arm. */
 const NOT_GENERAL = /linear|^per-segment$|^posterior-|^predictive-|^bayes-optimal$|^fixed$/;
 
 /** Other forms of a policy, and settings that make a stationary one forget. */
@@ -50,7 +50,7 @@ interface Standing {
   readonly name: string;
   readonly told: string;
   readonly guesses: boolean;
-  /** For each problem. */
+  /** The regret on each problem. */
   readonly regrets: readonly Estimate[];
   readonly score: Estimate;
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { BESSON_PROBLEMS } from '../experiment/presets/baselines.ts';
+import { definePolicy } from '../bandit/policy.ts';
 import type { FullSpec } from '../experiment/catalogue.ts';
+import { BESSON_PROBLEMS } from '../experiment/presets/baselines.ts';
 import type { Result } from '../experiment/result.ts';
 import { indexPolicy } from '../policies/parts/index-policy.ts';
 import { betaDraw } from '../policies/parts/posterior-index.ts';
 import { baseOf, restarting } from '../policies/wrappers/restart.ts';
-import { definePolicy } from '../bandit/policy.ts';
 import type { LineFigure } from '../report/figures/figure.ts';
 import { finalOf } from '../report/ranking.ts';
 import { type Tensor, zeros } from '../tensor/index.ts';
@@ -58,7 +58,7 @@ const pulledArmDiscount = definePolicy({
 interface Row {
   readonly label: string;
   readonly policy: FullSpec;
-  /** For problems 1 and 2. */
+  /** The published regrets, for problems 1 and 2. */
   readonly published: readonly [number, number];
   readonly reason?: string;
   /** The policy with that reason put in. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { asPolicy, definePolicy } from '../bandit/policy.ts';
 import type { Spec } from '../experiment/catalogue.ts';
 import { LIU_ENVIRONMENTS } from '../experiment/presets/papers.ts';
-import { asPolicy, definePolicy } from '../bandit/policy.ts';
 import { constant, zeros } from '../tensor/index.ts';
 import { PROPERTIES } from '../theory/verdict.ts';
 import { type Claim, type Finding, inTurn, type Lab, perRound, shown } from './reproduction.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { LIMITS } from '../limits.ts';
+import { LIMITS } from '../common/limits.ts';
 
 /** Squares and sums of numbers this large still fit a float32. */
 const LARGEST = 1e12;

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
-import { InputError } from '../errors.ts';
+import { InputError } from '../common/errors.ts';
 import { describeAllowed, jsonSchemaOf, listInWords, propertiesOf, schemasAt } from './describe.ts';
 
 type Issue = z.core.$ZodIssue;

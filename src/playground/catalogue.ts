@@ -1,5 +1,6 @@
 // What the page knows of the catalogue. The build works it out, so that the page need not load the models.
 import { z } from 'zod';
+import { VERSION } from '../common/version.ts';
 import { BUILT_IN } from '../experiment/catalogue.ts';
 import { PRESETS } from '../experiment/presets/index.ts';
 import type { Preset } from '../experiment/presets/preset.ts';
@@ -7,7 +8,6 @@ import { experimentSchema, POLICY_FIELDS } from '../experiment/schema.ts';
 import type { Definition } from '../params/definition.ts';
 import { alternativesOf, type JsonSchema, jsonSchemaOf, propertiesOf } from '../params/describe.ts';
 import { type Parameter, parametersOf } from '../report/catalogue.ts';
-import { VERSION } from '../version.ts';
 import { sliderStops } from './slider-stops.ts';
 
 /** How a value is entered. `text` is taken as it is typed, and `yaml` is parsed. */

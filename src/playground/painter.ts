@@ -1,5 +1,5 @@
 // The worker that draws figures, so that neither the page nor the run waits for that.
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../common/errors.ts';
 import { drawFigure } from '../report/figures/draw.ts';
 import type { Figure } from '../report/figures/figure.ts';
 import type { Painting } from './protocol.ts';

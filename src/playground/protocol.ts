@@ -15,9 +15,9 @@ export interface Problem {
 /** What the page shows of the trials so far. */
 export interface View {
   readonly result: Result;
-  /** The main one first. */
+  /** The figures, with the main one first. */
   readonly figures: readonly Figure[];
-  /** Of each policy's lines. */
+  /** The colour of each policy's lines. */
   readonly colours: readonly string[];
   readonly ranking: Table;
   readonly rankingNote: string;

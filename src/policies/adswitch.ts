@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import { asPolicy } from '../bandit/policy.ts';
 import type { Feedback } from '../bandit/round.ts';
+import { ln } from '../common/portable-log.ts';
 import { roundCount } from '../params/schemas.ts';
 import { intZeros, iota, param, type Tensor, where, whereState, zeros } from '../tensor/index.ts';
 import { episodes, type History } from './parts/episode.ts';
 import { armTests, type Beliefs, isGood, randomChecks } from './parts/good-arms.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, requireFewEnoughSteps, requireOnePlay } from './parts/tuning.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
-/** Among the arms that may be pulled, the one with the least `usage` is: its pulls, or the round of its latest. */
+/**
+ * The eligible arm with the least `usage` is pulled. Usage is the arm's pulls, or the round of its latest pull, as
+ * `order` says.
+ */
 type Arms = { beliefs: Beliefs; owed: Tensor; usage: Tensor };
 type Episodes = { own: Arms; history: History; since: Tensor; restarts: Tensor };
 
@@ -33,7 +37,7 @@ export const adSwitch = defineUnitPolicy({
     const { arms, horizon } = setting;
     requireOnePlay(setting, 'it may be left with only one good arm');
     requireFewEnoughSteps((arms.size * horizon ** 2) / 2, 'Lower the horizon or the arms.');
-    const level = Math.log(Math.max(2, horizon));
+    const level = ln(Math.max(2, horizon));
     const past = episodes(setting);
     const tests = armTests(setting, past, level, eviction);
     const newlyOwed = randomChecks(setting, level, eviction);
@@ -62,7 +66,7 @@ export const adSwitch = defineUnitPolicy({
 
     const policy = asPolicy<Episodes>({
       init: () => ({ own: fresh, history: past.empty(), since: intZeros(), restarts: zeros() }),
-      // The other arms come after these, for rounds in which none of these is available.
+      // Good arms and arms that are owed pulls score highest. The rest are pulled only when none of those is available.
       score: ({ own: { beliefs, owed, usage } }) =>
         where(isGood(beliefs).or(owed.greater(0)), param(horizon), 0).sub(usage),
       learn: (state, feedback) => movedOn(state, feedback, feedback.arm),

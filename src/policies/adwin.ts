@@ -6,9 +6,9 @@ import { indexPolicy } from './parts/index-policy.ts';
 import { everyField, ratioTest } from './parts/likelihood-ratio.ts';
 import { allSamples } from './parts/memory.ts';
 import { betaDraw } from './parts/posterior-index.ts';
+import { assumingUnitRewards } from './parts/tuning.ts';
 import { restarting } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { assumingUnitRewards } from './parts/tuning.ts';
 
 /** In a run this small, a log of all samples gives the same restarts as a convex hull, and is quicker to keep. */
 const SMALL_RUN = { samples: 2 ** 16, splits: 1000 };

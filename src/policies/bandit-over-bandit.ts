@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
+import { ln } from '../common/portable-log.ts';
 import { everyArm, type PerArm } from '../inference/per-arm.ts';
 import { listInWords } from '../params/describe.ts';
 import { orAuto, positive, roundCount, specField } from '../params/schemas.ts';
@@ -7,9 +8,9 @@ import { ParamError } from '../params/validate.ts';
 import { paramAlong, where } from '../tensor/index.ts';
 import { type Index, indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { slidingWindow } from './parts/memory.ts';
+import { noiseField, noiseOf, Tuning } from './parts/tuning.ts';
 import { baseOf } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { noiseField, noiseOf, Tuning } from './parts/tuning.ts';
 import { choosingWindows } from './wrappers/window-choice.ts';
 
 const WINDOWED = ['ucb', 'kl-ucb', 'thompson', 'linear-ucb', 'linear-thompson'].map((name) => `sliding-window-${name}`);
@@ -17,7 +18,7 @@ const USUAL_ALPHA = 2;
 
 /** mean + sigma sqrt(2 ln(2 K T²) / n) */
 function horizonBound({ arms, horizon }: PolicySetting, noiseSd: PerArm): Index {
-  const radius = paramAlong(arms, noiseSd, (sd) => sd * Math.sqrt(2 * Math.log(2 * arms.size * horizon ** 2)));
+  const radius = paramAlong(arms, noiseSd, (sd) => sd * Math.sqrt(2 * ln(2 * arms.size * horizon ** 2)));
   return ({ count, total }) => where(count.greater(0), total.add(radius.mul(count.sqrt())).div(count), Infinity);
 }
 

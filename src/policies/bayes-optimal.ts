@@ -1,6 +1,6 @@
+import { hasPlainRounds } from '../bandit/facts.ts';
 import { definePolicy } from '../bandit/policy.ts';
 import type { KalmanBelief } from '../inference/ar1.ts';
-import { hasPlainRounds } from '../bandit/facts.ts';
 import { type BanditModel, simplified } from '../inference/bandit.ts';
 import { betaShapes, isConjugate } from '../inference/beta-filter.ts';
 import { momentsOf } from '../inference/distribution.ts';

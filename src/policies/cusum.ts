@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { ln } from '../common/portable-log.ts';
 import { nonNegative, orAuto, positive, probability, roundCount } from '../params/schemas.ts';
 import { accumulateAt, intZeros, param, where, zeros } from '../tensor/index.ts';
 import { randomPull } from './parts/exploration.ts';
 import { rewardSums } from './parts/memory.ts';
+import { changesField, Tuning } from './parts/tuning.ts';
 import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { changesField, Tuning } from './parts/tuning.ts';
 
 export const cusum = defineUnitPolicy({
   type: 'cusum',
@@ -27,7 +28,7 @@ export const cusum = defineUnitPolicy({
   create(params, setting) {
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
-    const logSpacing = (changes: () => number): number => Math.max(1, Math.log(horizon / changes()));
+    const logSpacing = (changes: () => number): number => Math.max(1, ln(horizon / changes()));
     const threshold = tuning.resolve('threshold', params.threshold, logSpacing);
     const exploration = tuning.resolve('exploration', params.exploration, (changes) =>
       Math.min(1, Math.sqrt((changes() * logSpacing(changes)) / horizon)),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { forcing } from '../bandit/forced-pull.ts';
 import type { Memory } from '../bandit/memory.ts';
 import { definePolicy } from '../bandit/policy.ts';
+import { ln } from '../common/portable-log.ts';
 import { probability, real } from '../params/schemas.ts';
 import {
   accumulateAt,
@@ -54,7 +55,7 @@ export const epsilonGreedy = definePolicy({
     // Where arms restart one by one, the latest restart counts.
     const chanceAt = (time: Tensor): Tensor =>
       (time.axes.length > 0 ? time.min() : time)
-        .mul(param(Math.log(decay)))
+        .mul(param(ln(decay)))
         .exp()
         .mul(param(epsilon));
     const index: Index = ({ count, total, time }, { random, plays, observation }) => {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { highest } from '../bandit/arm-choice.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
 import type { Action, Decision, Feedback } from '../bandit/round.ts';
-import type { BanditFacts } from '../bandit/facts.ts';
+import { ln } from '../common/portable-log.ts';
 import { nonNegative, orAuto, probability, roundCount } from '../params/schemas.ts';
 import {
   accumulateAt,
@@ -15,15 +16,15 @@ import {
   Tensor,
   where,
 } from '../tensor/index.ts';
-import { everyPeriod, restarting } from './wrappers/restart.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, Tuning } from './parts/tuning.ts';
 import { cappedProbabilities, openArms, roundedTogether, weightsAmong } from './parts/weighted-plays.ts';
+import { everyPeriod, restarting } from './wrappers/restart.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /** min(1, sqrt(K ln(K / M) / ((e - 1) M T))), for M plays. */
 export const horizonExploration = ({ arms, plays }: BanditFacts, rounds: number): number => {
   const each = plays?.size ?? 1;
-  return Math.min(1, Math.sqrt((arms.size * Math.log(arms.size / each)) / ((Math.E - 1) * each * rounds)));
+  return Math.min(1, Math.sqrt((arms.size * ln(arms.size / each)) / ((Math.E - 1) * each * rounds)));
 };
 
 /** From weights to probabilities: (1 - g) w / sum w + g / K, over the arms that are open. */
@@ -47,7 +48,10 @@ export const drawingFrom =
     return { arm: decision.random.outcome('arm', probabilities, arms), memo: (pulled) => probabilities.at(pulled) };
   };
 
-/** That probability. A wrapper that calls only `choose` passes on no memo, and then it is worked out again. */
+/**
+ * The probability that the pulled arm had. A wrapper that calls only `choose` passes on no memo, and then it is worked
+ * out again.
+ */
 export function chanceOfPull<S>(
   feedback: Feedback,
   probabilitiesOf: Probabilities<S>,
@@ -118,7 +122,7 @@ export const rexp3 = defineUnitPolicy({
     const tuning = new Tuning(setting);
     const period = tuning.resolve('period', params.period, () => {
       const budget = tuning.budget('period', params.budget);
-      const cubed = budget === 0 ? Infinity : arms.size * Math.log(arms.size) * (horizon / budget) ** 2;
+      const cubed = budget === 0 ? Infinity : arms.size * ln(arms.size) * (horizon / budget) ** 2;
       return Math.max(tuning.leastMemory, Math.min(horizon, Math.ceil(Math.cbrt(cubed))));
     });
     const exploration = tuning.resolve('exploration', params.exploration, () =>

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
+import { ln } from '../common/portable-log.ts';
 import { orAuto, probability } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { accumulate, expm1, iota, param, type RunningSum, runningSum, Tensor, where, zeros } from '../tensor/index.ts';
 import { chanceOfPull, drawingFrom, exponentialWeights, withUniformShare } from './exp3.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, changesField, Tuning } from './parts/tuning.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /** Mixing keeps every weight above about mixing / K, and that must be a float32. */
 const LEAST_MIXING = 1e-30;
@@ -53,7 +54,7 @@ export const exp3s = defineUnitPolicy({
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
     const exploration = tuning.resolve('exploration', params.exploration, (changes) => {
-      const complexity = changes() * Math.log(arms.size * horizon) + Math.E;
+      const complexity = changes() * ln(arms.size * horizon) + Math.E;
       return Math.min(1, Math.sqrt((arms.size * complexity) / ((Math.E - 1) * horizon)));
     });
     const mixing = tuning.resolve('mixing', params.mixing, () => 1 / horizon);

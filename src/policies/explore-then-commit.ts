@@ -47,7 +47,7 @@ function testingOnce(setting: PolicySetting, pulls: number): Policy<Test> {
     const committed = decision.ties === 'first' ? total.value : where(leads, lot.add(1).mul(LEADING), total.value);
     return where(count.less(needed), priority.mul(TESTING), committed);
   }
-  // The top score is never shared.
+  // The scores never tie at the top, so no random tie-break is needed.
   const best = (state: Test, decision: Decision): Action =>
     highest(score(state, decision), { ...decision, ties: 'first' });
   const counted = ({ count, total, ...rest }: Test, { arm, reward }: Feedback, isTest = constant(true)): Test => ({

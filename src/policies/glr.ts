@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import { ln } from '../common/portable-log.ts';
 import { nonNegative, orAuto, probability } from '../params/schemas.ts';
 import { param, sizeOf } from '../tensor/index.ts';
 import { splitsField, usualSplits } from './parts/convex-hull.ts';
 import { cyclicPull, eachInTurn } from './parts/exploration.ts';
 import { bernoulliTest, everyField, ratioTest } from './parts/likelihood-ratio.ts';
+import { changesField, Tuning } from './parts/tuning.ts';
 import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { changesField, Tuning } from './parts/tuning.ts';
 
 export const glr = defineUnitPolicy({
   type: 'glr',
@@ -33,7 +34,7 @@ export const glr = defineUnitPolicy({
     const perChange = params.restart === 'local' ? arms.size : 1;
     const delta = tuning.resolve('delta', params.delta, (changes) => 1 / Math.sqrt(perChange * changes() * horizon));
     const exploration = tuning.resolve('exploration', params.exploration, (changes) =>
-      Math.min(1, 0.05 * Math.sqrt((perChange * changes() * Math.log(horizon)) / horizon)),
+      Math.min(1, 0.05 * Math.sqrt((perChange * changes() * ln(horizon)) / horizon)),
     );
     const policy = restarting(setting, baseOf(params.base, setting), {
       scope: params.restart,
@@ -69,7 +70,7 @@ export const priorFreeGlr = defineUnitPolicy({
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting);
     const delta = tuning.resolve('delta', params.delta, () => 1 / Math.sqrt(horizon));
-    const firstShare = params.scale * Math.sqrt((arms.size * Math.log(horizon)) / horizon);
+    const firstShare = params.scale * Math.sqrt((arms.size * ln(horizon)) / horizon);
     const policy = restarting(setting, baseOf(params.base, setting), {
       scope: params.restart,
       assumesUnitRewards: true,

@@ -6,17 +6,20 @@ import { indexPolicy } from './parts/index-policy.ts';
 import { klUpperBound } from './parts/kl-index.ts';
 import { lazyIndexPolicy, type Sums } from './parts/lazy-index.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, discountFields, Tuning, windowFields } from './parts/tuning.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 const level = positive.default(1).describe('the weight of exploration');
 
-/** The arms from which bounding them beats scoring them all. In a window, a round changes two. */
+/**
+ * From this many arms, bounding the indexes is quicker than computing them all. It is higher for a window, where each
+ * round changes two arms.
+ */
 const FEWEST_ARMS = { allSamples: 3, window: 5 };
 
 function klUcbOn<S extends Sums>(memory: Memory<S>, level: number, fewestArms: number, setting: PolicySetting): Policy {
   const index = klUpperBound(level);
-  // At a level outside this range, the bounds lose their digits.
+  // Lazy scoring is used only for moderate levels. Beyond them, its bounds lose their digits in float32.
   const isLazy = setting.arms.size >= fewestArms && level >= 1e-3 && level <= 1e3;
   const policy: Policy = isLazy ? lazyIndexPolicy(setting, memory, index) : indexPolicy(memory, index);
   return assumingUnitRewards(setting, policy);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { asPolicy } from '../bandit/policy.ts';
 import { atRoundEnd, type Feedback } from '../bandit/round.ts';
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { positive } from '../params/schemas.ts';
 import {
   axis,
@@ -21,8 +21,8 @@ import {
 import { zipStates } from '../tensor/state.ts';
 import { upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples } from './parts/memory.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards } from './parts/tuning.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /** A UCB that lasts 2^slot rounds, and has acted in `age` of them. */
 type Copy = { sums: { count: Tensor; total: RunningSum }; age: Tensor; slot: Tensor };
@@ -51,7 +51,7 @@ export const master = defineUnitPolicy({
   }),
   create({ alpha, width }, setting) {
     const { arms, horizon } = setting;
-    // The last round sets up one more, which may begin a block.
+    // There is a slot for round T + 1 too. The last round prepares it, and it may begin a new block.
     const slots = axis('slots', Math.floor(Math.log2(horizon + 1)) + 1, { resizable: true });
     const rho = table(
       [slots],

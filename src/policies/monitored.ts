@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ln } from '../common/portable-log.ts';
 import { orAuto, positive, probability, roundCount } from '../params/schemas.ts';
 import {
   accumulateReversibly,
@@ -14,9 +15,9 @@ import {
 } from '../tensor/index.ts';
 import { cyclicPull } from './parts/exploration.ts';
 import { rewardSums } from './parts/memory.ts';
+import { changesField, Tuning } from './parts/tuning.ts';
 import { baseField, baseOf, restarting, scopeField } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { changesField, Tuning } from './parts/tuning.ts';
 
 export const monitored = defineUnitPolicy({
   type: 'monitored',
@@ -41,7 +42,7 @@ export const monitored = defineUnitPolicy({
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
     const threshold = tuning.resolve('threshold', params.threshold, () =>
-      Math.sqrt((window / 2) * Math.log(2 * arms.size * horizon ** 2)),
+      Math.sqrt((window / 2) * ln(2 * arms.size * horizon ** 2)),
     );
     const exploration = tuning.resolve('exploration', params.exploration, (changes) =>
       Math.min(1, Math.sqrt((changes() * arms.size * (2 * threshold + 3 * Math.sqrt(window))) / (2 * horizon))),

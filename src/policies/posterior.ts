@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { believing, modelFields } from './parts/model.ts';
 import { definePolicy } from '../bandit/policy.ts';
+import { believing, modelFields } from './parts/model.ts';
 
 export const posteriorSampling = definePolicy({
   type: 'posterior-sampling',

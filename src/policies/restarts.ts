@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { orAuto, roundCount } from '../params/schemas.ts';
+import { changesField, Tuning } from './parts/tuning.ts';
 import { baseField, baseOf, everyPeriod, restarting, scopeField } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
-import { changesField, Tuning } from './parts/tuning.ts';
 
 export const periodicRestart = defineUnitPolicy({
   type: 'periodic-restart',

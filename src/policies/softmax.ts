@@ -49,7 +49,8 @@ export const softmax = definePolicy({
         .sub(top)
         .mul(param(1 / temperature))
         .exp();
-    // Weights relative to a mean of 1 change only for the pulled arm. They must not underflow.
+    // With bounded rewards, weights are taken relative to a mean of 1, so only the pulled arm's weight changes. That
+    // needs a temperature at which they cannot underflow.
     const isBounded =
       setting.environment.rewards !== 'real' && temperature >= 1 / 64 && !setting.environment.shows?.available;
     function draw(sums: Sums, decision: Decision) {

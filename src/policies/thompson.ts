@@ -7,8 +7,8 @@ import { ParamError } from '../params/validate.ts';
 import { indexPolicy } from './parts/index-policy.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
 import { betaDraw, normalDraw } from './parts/posterior-index.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { assumingUnitRewards, discountFields, Tuning, windowFields } from './parts/tuning.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 const armPrior = z.union([
   real,

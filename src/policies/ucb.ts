@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { positive } from '../params/schemas.ts';
 import { indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
 import { weighed } from './parts/weighing.ts';
+import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 const alpha = positive.default(2).describe('the weight of exploration');
 

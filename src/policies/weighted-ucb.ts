@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Weighting } from '../bandit/memory.ts';
 import { asPolicy, definePolicy, type Policy, type PolicySetting } from '../bandit/policy.ts';
 import { type Decision, feedbackCount } from '../bandit/round.ts';
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { nonNegative, orAuto, positive, roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { accumulate, runningSum, type State, type Tensor, where } from '../tensor/index.ts';

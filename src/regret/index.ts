@@ -1,6 +1,6 @@
+import type { RegretNotion } from '../bandit/regret.ts';
 import { clairvoyant, dynamic } from './dynamic.ts';
 import { conventional, weak } from './long-run.ts';
-import type { RegretNotion } from '../bandit/regret.ts';
 import { future, infinitePast, past } from './observed.ts';
 import { alwaysPlay, pseudo, staticRegret } from './static.ts';
 

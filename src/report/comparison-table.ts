@@ -1,5 +1,5 @@
 // A sweep as papers print it: a row for each policy, and a column for each cell.
-import { filled } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
 import { betaCdf, normalCdf } from '../inference/special.ts';
 import { significantByHolm } from '../statistics/holm.ts';
 import { halfInterval } from '../statistics/samples.ts';

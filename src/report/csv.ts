@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
-import type { Replay } from '../experiment/replay.ts';
 import type { Curve, Result } from '../experiment/result.ts';
 import type { TrialBlock } from '../experiment/tally.ts';
+import type { Replay } from '../experiment/trial-trace.ts';
 import { columnNames } from '../tensor/program.ts';
 
 /** One CSV field for a user's text. A spreadsheet would run text that starts with =, +, - or @, so that gets a quote mark. */
@@ -65,8 +65,8 @@ export function* trialRows(blocks: Iterable<TrialBlock>, curves: readonly string
 /** Few enough that Ctrl-C is heard between them. */
 const CELLS_AT_ONCE = 50_000;
 
-/** A row for each policy and round of a replayed trial. */
-export function* replayRows(replays: readonly Replay[]): Generator<string> {
+/** A row for each policy and round of a traced trial. */
+export function* traceRows(replays: readonly Replay[]): Generator<string> {
   const scores = columnNames([{ name: 'score', shape: [replays[0].arms] }]);
   const others = replays.flatMap(({ columns }) => Object.keys(columns)).filter((name) => !/^score-\d+$/.test(name));
   const names = [...new Set(others), ...scores];

@@ -23,7 +23,7 @@ export interface Report {
   readonly page: Page;
   /** The table that is also written as Markdown and LaTeX. */
   readonly ranking?: Table;
-  /** More of those, by the names of their files. */
+  /** Further tables to write as Markdown and LaTeX, by the names of their files. */
   readonly tables?: Readonly<Partial<Record<'comparison' | 'slopes', Table>>>;
   readonly size?: SizeName;
 }

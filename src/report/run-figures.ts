@@ -26,7 +26,7 @@ type Reading = 'total' | 'average' | readonly number[];
 /** A result's figures. A policy has the same look in all of them. */
 export class RunFigures {
   readonly #shown: readonly PolicyResult[];
-  /** The same, as they stand down the side of a figure. */
+  /** The policies in the order in which they stand down the side of a figure. */
   readonly #rows: readonly PolicyResult[];
   readonly #hidden: number;
   readonly #band: Band;
@@ -59,7 +59,7 @@ export class RunFigures {
     return isReplay(this.result) ? this.#rateSoFar() : this.curve(this.#regrets[0] ?? 'expected-reward');
   }
 
-  /** Of a log. */
+  /** The figures of a log, which show reward rates. */
   rates(): Figure[] {
     const policies = this.#rows;
     const dots = (

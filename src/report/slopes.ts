@@ -13,7 +13,7 @@ export const slopeText = ({ slope, half }: Fit, decimals = 3): string =>
 export const withSlope = (label: string, fit: Fit): string =>
   fit.slope === null ? label : `${label} (${slopeText(fit, (fit.half ?? 1) < 0.005 ? 3 : 2)})`;
 
-/** Of ln regret on ln round, over the last factor of ten in the rounds. */
+/** The slope of ln regret on ln round, over the last factor of ten in the rounds. */
 export function slopeOf({ rounds, trials, experiment }: Result, { curves }: PolicyResult, curve: string): Fit {
   const { mean, se } = curves[curve];
   const points = rounds

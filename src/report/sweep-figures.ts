@@ -58,7 +58,7 @@ function levelsOf(points: readonly Point[], dimension: Dimension): { names: stri
 /** The fewest digits, from three, that tell the numbers apart. A whole number keeps all of its own. */
 function brief(numbers: readonly number[], digits = 3): string[] {
   const rounded = numbers.map((value) => (Number.isInteger(value) ? value : Number(value.toPrecision(digits))));
-  // 0.9995 must not read as 1.
+  // Digits are added until no value rounds to a whole number, so that 0.9995 does not read as 1.
   const isFaithful = rounded.every((value, i) => Math.abs(value - numbers[i]) <= Math.abs(1 - numbers[i]) / 100);
   return isFaithful && new Set(rounded).size === numbers.length ? rounded.map(String) : brief(numbers, digits + 1);
 }

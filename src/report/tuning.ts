@@ -1,4 +1,4 @@
-import { total } from '../inference/matrix.ts';
+import { total } from '../common/arrays.ts';
 import { describeValues } from '../study/sweep/names.ts';
 import { withoutNullCurves } from '../study/sweep/summary.ts';
 import type { TuneResult } from '../study/tune/tune.ts';

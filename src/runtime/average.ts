@@ -1,8 +1,8 @@
-import { type Backend, KEEP_NOTHING, type PhiloxKey } from './backend.ts';
-import { RunError } from '../errors.ts';
+import { RunError } from '../common/errors.ts';
 import { ExactSums } from '../statistics/exact-sums.ts';
 import { elementCount } from '../tensor/axis.ts';
 import { checkpointWidth, type Program, slotCount } from '../tensor/program.ts';
+import { type Backend, KEEP_NOTHING, type PhiloxKey } from './backend.ts';
 
 /** Where and how much to simulate. */
 export interface Sampling {

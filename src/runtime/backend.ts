@@ -1,4 +1,4 @@
-import { RunError } from '../errors.ts';
+import { RunError } from '../common/errors.ts';
 import { ExactSums } from '../statistics/exact-sums.ts';
 import { type Program, slotCount } from '../tensor/program.ts';
 
@@ -33,7 +33,7 @@ export interface RunControl {
   readonly onSteps?: (steps: number) => void;
 }
 
-/** What a run ran on. */
+/** The backend and the device that ran some trials. */
 export interface BackendInfo {
   name: BackendName;
   device: string;
@@ -92,16 +92,16 @@ export const emptyResult = ({ program, keep }: Job): JobResult => ({
 });
 
 /** Some consecutive trials of a job. `offset` counts from the job's first trial. */
-export type Part = { readonly job: Job; readonly offset: number; readonly trials: number };
+export type TrialRange = { readonly job: Job; readonly offset: number; readonly trials: number };
 
-export const keptTrials = ({ job, offset, trials }: Part): number =>
+export const keptTrials = ({ job, offset, trials }: TrialRange): number =>
   Math.max(0, Math.min(trials, job.keep.trials - offset));
 
-/** Copies a part's kept values, as [slot][trial], into the result of its job. */
-export function storeKept(part: Part, values: Float32Array, { kept }: JobResult): void {
-  const count = keptTrials(part);
-  for (let slot = 0; slot < part.job.keep.slots && count > 0; slot++) {
-    kept.set(values.subarray(slot * count, (slot + 1) * count), slot * part.job.keep.trials + part.offset);
+/** Copies a range's kept values, as [slot][trial], into the result of its job. */
+export function storeKept(range: TrialRange, values: Float32Array, { kept }: JobResult): void {
+  const count = keptTrials(range);
+  for (let slot = 0; slot < range.job.keep.slots && count > 0; slot++) {
+    kept.set(values.subarray(slot * count, (slot + 1) * count), slot * range.job.keep.trials + range.offset);
   }
 }
 

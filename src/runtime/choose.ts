@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { messageOf, RunError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { messageOf, RunError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import { validate } from '../params/validate.ts';
 import { type Backend, BACKEND_NAMES, type BackendName, type BackendSettings, BackendUnavailable } from './backend.ts';
 import { recovering } from './recovering.ts';
@@ -31,14 +31,14 @@ const withKoffi = <T>(loading: Promise<T>): Promise<T> =>
 /** Each backend is imported only when it is tried: tfjs alone takes longer to load than a small run takes. */
 export const OPENERS: Record<BackendName, (settings: BackendSettings) => Promise<Backend>> = {
   cuda: async (settings) =>
-    (await withKoffi(import('./cuda/cuda-backend.ts'))).openCuda(settings, () => openWitness(settings)),
+    (await withKoffi(import('./cuda/cuda-backend.ts'))).openCuda(settings, () => openReference(settings)),
   native: async (settings) => (await withKoffi(import('./native/native-backend.ts'))).openNative(settings),
   wasm: async (settings) => (await import('./host/wasm-host.ts')).openWasm(settings),
   tfjs: async () => (await import('./tfjs/tfjs-backend.ts')).openTfjs(),
 };
 
 /** The CPU backend that a GPU's trials are checked against: two threads, for a batch's two ends. wasm needs no compiler. */
-export const openWitness = ({ threads = 2 }: BackendSettings = {}): Promise<Backend> =>
+export const openReference = ({ threads = 2 }: BackendSettings = {}): Promise<Backend> =>
   firstThatWorks(['wasm', 'native'], { threads: Math.min(threads, 2) });
 
 async function usualBackend(): Promise<BackendChoice['backend'] & string> {
@@ -55,7 +55,7 @@ export async function chooseBackend(choice: BackendChoice & { onNotice?: (notice
   const { backend: given, requireGpu, ...settings } = checkChoice(choice);
   const wanted = given ?? (requireGpu || settings.devices ? 'auto' : await usualBackend());
   if (wanted !== 'auto') return firstThatWorks([wanted], settings, requireGpu);
-  // Naming GPUs asks for them.
+  // `devices` implies cuda, so there is no fallback to a CPU.
   const open = (): Promise<Backend> =>
     firstThatWorks(settings.devices ? ['cuda'] : BACKEND_NAMES, settings, requireGpu);
   return recovering(await open(), open, choice.onNotice);

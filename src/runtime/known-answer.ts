@@ -1,4 +1,4 @@
-import { RunError } from '../errors.ts';
+import { RunError } from '../common/errors.ts';
 import { axis, param, zeros } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
 import { streamOf, UNIFORM_STEP } from '../tensor/random.ts';

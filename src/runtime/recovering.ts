@@ -1,8 +1,8 @@
 import { type Backend, BackendUnavailable, WrongResult } from './backend.ts';
 
 /**
- * A backend that outlives a wrong result: it runs those jobs again on what `reopen` then gives. Each wrong result rules
- * out one form of one GPU for good, so this ends.
+ * A backend that recovers from a wrong result, by running those jobs again on what `reopen` then gives. Each wrong
+ * result rules out one kernel form on one GPU, so the retries end.
  */
 export function recovering(
   first: Backend,

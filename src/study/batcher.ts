@@ -1,7 +1,7 @@
-import { total } from '../inference/matrix.ts';
+import { total } from '../common/arrays.ts';
 import type { Backend } from '../runtime/backend.ts';
 import { slotCount } from '../tensor/program.ts';
-import type { Team } from './teams.ts';
+import type { FusedGroup } from './fusion.ts';
 import { costOf, type Span } from './unit.ts';
 
 /** A batch is what a kill can lose. It lasts a twentieth of the time so far, within these bounds. */
@@ -24,7 +24,7 @@ export class Batcher {
   #secondsDone = 0;
 
   constructor(
-    private readonly teams: readonly Team[],
+    private readonly fusedGroups: readonly FusedGroup[],
     private readonly backend: Backend,
     private readonly mostTrials: number,
   ) {
@@ -45,8 +45,8 @@ export class Batcher {
     let [cost, trials, slots] = [0, 0, 0];
     const hasRoom = (): boolean =>
       slots < BATCH_SLOTS && trials < this.mostTrials && (cost < budget || trials < this.#fewest);
-    while (this.#position < this.teams.length && hasRoom()) {
-      const { spans, program } = this.teams[this.#position];
+    while (this.#position < this.fusedGroups.length && hasRoom()) {
+      const { spans, program } = this.fusedGroups[this.#position];
       const [from, end] = [spans[0].from + this.#taken, spans[0].to];
       const trialCost = total(spans.map(({ unit }) => unit.cost));
       const wanted = Math.ceil(Math.max(1, (budget - cost) / trialCost / this.#fewest)) * this.#fewest;

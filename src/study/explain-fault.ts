@@ -1,7 +1,7 @@
 // A kernel only notes that some number went wrong. Running the trials again finds which, where and why.
 import { faultFindingProgram } from '../bandit/programs.ts';
 import { type Fault, FAULTS } from '../bandit/rollout.ts';
-import { RunError } from '../errors.ts';
+import { RunError } from '../common/errors.ts';
 import type { Backend, Job } from '../runtime/backend.ts';
 import { type ExactSums, isSummable } from '../statistics/exact-sums.ts';
 import { checkpointWidth, columnNames, curveShapes, type Program, slotCount } from '../tensor/program.ts';
@@ -14,7 +14,7 @@ const FAULT_WORDS: Record<Exclude<Fault, 'own'>, string> = {
   reward: 'met a reward that is NaN or infinite',
 };
 
-/** Each run that narrows down a round reads the curve at this many. */
+/** Each rerun reads the curve at this many rounds, to narrow down where it goes wrong. */
 const PROBES = 32;
 
 type Rerun = (changes: Partial<Job> & Pick<Job, 'keep'>) => Promise<Float32Array>;

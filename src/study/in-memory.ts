@@ -1,6 +1,6 @@
+import { total } from '../common/arrays.ts';
 import type { Result } from '../experiment/result.ts';
 import { SAMPLED_TRIALS } from '../experiment/tally.ts';
-import { total } from '../inference/matrix.ts';
 import { type Backend, stepsOf } from '../runtime/backend.ts';
 import { type MemoryOptions, MemoryStore } from './memory-store.ts';
 import { type Progress, Study, type Watch } from './study.ts';

@@ -3,9 +3,10 @@ import { latestRevision } from '../experiment/revisions.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS, Tally } from '../experiment/tally.ts';
 import type { Backend } from '../runtime/backend.ts';
 import { PairedSpread } from '../statistics/samples.ts';
+import type { FusedGroup } from './fusion.ts';
 import {
   emptyTallies,
-  type Holding,
+  type StoredTrials,
   type Intake,
   mostTrialsInBatch,
   type Part,
@@ -13,7 +14,6 @@ import {
   sourceOf,
   type Store,
 } from './store.ts';
-import type { Team } from './teams.ts';
 import type { Cell, Span } from './unit.ts';
 
 /** Once the trials outgrow a tally's sample, each policy is paired with this many of those that then lead. */
@@ -39,7 +39,7 @@ export class MemoryStore implements Store {
   readonly everyTrial: boolean;
   readonly pairedTrials: number;
   #tallies: Tally[];
-  /** For each policy, by the policy that it is paired with. */
+  /** The spreads of the paired differences: for each policy, by the policy that it is paired with. */
   #spreads?: Map<number, PairedSpread>[];
   readonly #sources: Source[] = [];
   #seconds = 0;
@@ -68,8 +68,8 @@ export class MemoryStore implements Store {
 
   refresh(): void {}
 
-  intake(teams: readonly Team[], backend: Backend): Intake {
-    const spans = teams.flatMap((team) => team.spans);
+  intake(fusedGroups: readonly FusedGroup[], backend: Backend): Intake {
+    const spans = fusedGroups.flatMap((fused) => fused.spans);
     const share = Math.floor(mostTrialsInBatch(this) / spans.length);
     const size = Math.min(backend.blockTrials, Math.max(FEWEST_TRIALS, share));
     let { from: taken } = spans[0];
@@ -84,7 +84,7 @@ export class MemoryStore implements Store {
     };
   }
 
-  holding({ units }: Cell): Holding {
+  holding({ units }: Cell): StoredTrials {
     return {
       comparison: this.#comparison(),
       sources: this.#sources,
@@ -94,7 +94,7 @@ export class MemoryStore implements Store {
     };
   }
 
-  /** If a policy came from behind and won, forgets the trials, so that they run again and are paired with it. */
+  /** Discards the trials if the winner is not one that the others were paired with. They then run again, paired with it. */
   startsAgain(): boolean {
     const spreads = this.#spreads;
     if (!spreads) return false;
@@ -124,7 +124,7 @@ export class MemoryStore implements Store {
 
   async #add(parts: readonly Part[]): Promise<void> {
     const before = this.#done;
-    const earned = ({ earned }: Pick<Block, 'earned'>): Float64Array => earned?.byTrial ?? new Float64Array();
+    const earned = ({ earned }: Pick<Block, 'earned'>): Float64Array => earned.byTrial;
     parts.forEach((part, i) => this.#tallies[i].add(part));
     for (const part of parts) this.#sources.push(sourceOf(part));
     this.#seconds += parts.reduce((total, { seconds }) => total + seconds, 0);

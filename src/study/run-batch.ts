@@ -1,12 +1,12 @@
 import { REMAINDER } from '../bandit/programs.ts';
+import { total } from '../common/arrays.ts';
 import { scalarCurves } from '../experiment/outline.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS } from '../experiment/tally.ts';
-import { total } from '../inference/matrix.ts';
 import { type Backend, type Job, type JobResult, type RunControl, stepsOf } from '../runtime/backend.ts';
 import { checkpointWidth, curveShapes, type Program, slotCount } from '../tensor/program.ts';
 import { explainFault } from './explain-fault.ts';
-import type { Keeping, Part } from './store.ts';
-import { asOneJob, type Team } from './teams.ts';
+import { asOneJob, type FusedGroup } from './fusion.ts';
+import type { Retention, Part } from './store.ts';
 import { costOf, type Span, stepsIn, type Unit, type Work } from './unit.ts';
 
 /** Where the two parts of the expected reward stand among a checkpoint's numbers. Scalar curves come first. */
@@ -17,7 +17,7 @@ function columnsOf({ curves }: Program): { remainder: number; rounded: number } 
   return { remainder, rounded };
 }
 
-function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, pairedTrials }: Keeping): Job {
+function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, pairedTrials }: Retention): Job {
   const wantsFinals = everyTrial || from < SAMPLED_TRIALS;
   const keptUpTo = everyTrial ? to : Math.min(to, Math.max(SAMPLED_TRIALS, pairedTrials));
   const keep = {
@@ -28,7 +28,7 @@ function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, paired
   return { program, key, firstTrial: from, trials: to - from, keep };
 }
 
-function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult, keeping: Keeping): Block {
+function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult, retention: Retention): Block {
   const column = (slot: number, upTo: number): Float32Array =>
     kept.subarray(slot * keep.trials, slot * keep.trials + Math.min(keep.trials, Math.max(0, upTo - firstTrial)));
   const columns = columnsOf(program);
@@ -43,34 +43,34 @@ function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult
       width,
       Array.from({ length: width - 1 }, (_, i) => i + 1),
     ),
-    finals: shown.map((_, i) => column(i + 1, keeping.everyTrial ? Infinity : SAMPLED_TRIALS).slice()),
+    finals: shown.map((_, i) => column(i + 1, retention.everyTrial ? Infinity : SAMPLED_TRIALS).slice()),
     earned: { remainder: sums.totalOf(keep.fromSlot + columns.remainder), byTrial },
   };
 }
 
 /** How each unit is simulated. */
-export interface Crew {
+export interface Dispatch {
   readonly workOf: (unit: Unit) => Work;
-  /** Any other unit runs alone. */
-  readonly teams?: ReadonlyMap<Unit, Team>;
+  /** The fused group of each unit that is in one. Any other unit runs alone. */
+  readonly fusedGroups?: ReadonlyMap<Unit, FusedGroup>;
 }
 
-/** Simulates some spans together, and gives a part for each. A team's spans must stand side by side. */
+/** Simulates some spans together, and gives a part for each. A fused group's spans must stand side by side. */
 export async function runBatch(
   backend: Backend,
   batch: readonly Span[],
-  { workOf, teams }: Crew,
-  keeping: Keeping,
+  { workOf, fusedGroups }: Dispatch,
+  retention: Retention,
   control: RunControl,
 ): Promise<Part[]> {
   const started = performance.now();
-  const jobs = batch.map((span) => jobFor(workOf(span.unit), span, keeping));
+  const jobs = batch.map((span) => jobFor(workOf(span.unit), span, retention));
   const shared: ReturnType<typeof asOneJob>[] = [];
   for (let done = 0; done < batch.length;) {
-    const team = teams?.get(batch[done].unit) ?? { spans: [batch[done]], program: jobs[done].program };
-    shared.push(asOneJob(team, jobs.slice(done, (done += team.spans.length))));
+    const fused = fusedGroups?.get(batch[done].unit) ?? { spans: [batch[done]], program: jobs[done].program };
+    shared.push(asOneJob(fused, jobs.slice(done, (done += fused.spans.length))));
   }
-  // A backend counts a team's steps once.
+  // A backend counts a fused group's steps once.
   const members = stepsIn(batch) / total(shared.map(({ job }) => stepsOf(job)));
   const { signal, onSteps } = control;
   const joint = await backend.run(
@@ -81,7 +81,7 @@ export async function runBatch(
   const broken = results.findIndex(({ sums }) => !sums.finite);
   if (broken >= 0)
     throw await explainFault(backend, workOf(batch[broken].unit), jobs[broken], results[broken].sums, signal);
-  const blocks = results.map((result, i) => blockFrom(jobs[i], result, keeping));
+  const blocks = results.map((result, i) => blockFrom(jobs[i], result, retention));
   const secondsPerCost = (performance.now() - started) / 1000 / costOf(batch);
   return blocks.map((block, i) => ({
     ...block,

@@ -1,5 +1,5 @@
-import { InputError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
+import { InputError } from '../common/errors.ts';
+import { LIMITS } from '../common/limits.ts';
 import { showValue } from '../params/validate.ts';
 import { costOf, type Span } from './unit.ts';
 

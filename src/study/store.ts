@@ -2,7 +2,7 @@ import type { Comparison } from '../experiment/comparison.ts';
 import { checkpointRounds } from '../experiment/schema.ts';
 import { type Block, Tally } from '../experiment/tally.ts';
 import type { Backend, BackendInfo } from '../runtime/backend.ts';
-import type { Team } from './teams.ts';
+import type { FusedGroup } from './fusion.ts';
 import type { Cell, Span } from './unit.ts';
 
 /** Where some trials came from. */
@@ -18,9 +18,9 @@ export interface Part extends Block, Source {
 }
 
 /** What a store holds of a cell's first trials. */
-export interface Holding {
+export interface StoredTrials {
   readonly comparison: Comparison;
-  /** That of each part, in order. */
+  /** The source of each part, in order. */
   readonly sources: readonly Source[];
   /** The time that each unit took. */
   readonly seconds: readonly number[];
@@ -36,7 +36,7 @@ export interface Intake {
 }
 
 /** Which trials' own values are kept. */
-export interface Keeping {
+export interface Retention {
   /** Every trial's final values, and not only a sample. */
   readonly everyTrial: boolean;
   /** The expected reward of each trial below this. */
@@ -44,18 +44,18 @@ export interface Keeping {
 }
 
 /** Where a study's finished trials go: a folder, or memory. */
-export interface Store extends Keeping {
+export interface Store extends Retention {
   /** What is not stored of a slice of a span. */
   gaps(span: Span, slice?: Pick<Span, 'from' | 'to'>): Span[];
   has(span: Span): boolean;
-  /** A team's spans stay in step. */
-  intake(teams: readonly Team[], backend: Backend): Intake;
+  /** A fused group's spans stay in step. */
+  intake(fusedGroups: readonly FusedGroup[], backend: Backend): Intake;
   /** Looks again for what has been saved. */
   refresh(): void;
-  holding(cell: Cell, trials: number): Holding;
+  holding(cell: Cell, trials: number): StoredTrials;
 }
 
-/** Without the part's trials, which would otherwise stay in memory with it. */
+/** Copies a part's source, so that retention it does not keep the part's trials in memory. */
 export const sourceOf = ({ backend, checked }: Source): Source => ({ backend, checked });
 
 /** What a result says that it ran on: its first backend. */
@@ -71,4 +71,4 @@ export const emptyTallies = ({ outline }: Cell, trials: number): Tally[] => {
 };
 
 /** A batch keeps its trials' own values in memory, so it has at most this many trials over all its spans. */
-export const mostTrialsInBatch = ({ everyTrial }: Keeping): number => (everyTrial ? 2 ** 20 : 2 ** 23);
+export const mostTrialsInBatch = ({ everyTrial }: Retention): number => (everyTrial ? 2 ** 20 : 2 ** 23);

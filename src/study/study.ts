@@ -1,13 +1,13 @@
+import { total } from '../common/arrays.ts';
+import { allOrFirstFailure } from '../common/parallel.ts';
 import type { Comparison } from '../experiment/comparison.ts';
 import { firstTarget, nextTarget, shortfallNotices } from '../experiment/precision.ts';
 import { type Result, summarize, type Timing } from '../experiment/result.ts';
-import { total } from '../inference/matrix.ts';
-import { allOrFirstFailure } from '../parallel.ts';
 import type { Backend } from '../runtime/backend.ts';
+import { fuseSpans, type FusedGroup } from './fusion.ts';
 import { runBatch } from './run-batch.ts';
 import { type Shard, sliceFor, WHOLE } from './shards.ts';
 import { backendOf, type Store } from './store.ts';
-import { formTeams, type Team } from './teams.ts';
 import { type Cell, type PlannedCell, type Span, spansFor, stepsIn, type Unit, type Work, workFinder } from './unit.ts';
 
 /** How far a run has come. */
@@ -86,11 +86,11 @@ export class Study<S extends Store = Store> {
     this.#backend = backend;
     for (let spans = this.missing(shard); spans.length > 0; spans = this.missing(shard)) {
       const started = performance.now();
-      const teams = formTeams(spans, workOf, backend);
+      const fusedGroups = fuseSpans(spans, workOf, backend);
       const trials = total(spans.map(({ from, to }) => to - from));
-      await backend.prepare([...new Set(teams.map(({ program }) => program))], watch.signal, trials);
+      await backend.prepare([...new Set(fusedGroups.map(({ program }) => program))], watch.signal, trials);
       this.#compileSeconds += (performance.now() - started) / 1000;
-      await this.#fill(teams, backend, workOf, watch);
+      await this.#fill(fusedGroups, backend, workOf, watch);
       this.store.refresh();
     }
   }
@@ -122,19 +122,22 @@ export class Study<S extends Store = Store> {
 
   /** Each batch is saved while the next runs. */
   async #fill(
-    teams: readonly Team[],
+    fusedGroups: readonly FusedGroup[],
     backend: Backend,
     workOf: (unit: Unit) => Work,
     { signal, onProgress }: Watch,
   ): Promise<void> {
-    const crew = { workOf, teams: new Map(teams.flatMap((team) => team.spans.map(({ unit }) => [unit, team]))) };
-    const intake = this.store.intake(teams, backend);
-    const totalSteps = stepsIn(teams.flatMap(({ spans }) => spans));
+    const dispatch = {
+      workOf,
+      fusedGroups: new Map(fusedGroups.flatMap((fused) => fused.spans.map(({ unit }) => [unit, fused]))),
+    };
+    const intake = this.store.intake(fusedGroups, backend);
+    const totalSteps = stepsIn(fusedGroups.flatMap(({ spans }) => spans));
     let stepsDone = 0;
     let saving = Promise.resolve();
     const onSteps = onProgress && ((steps: number) => onProgress({ steps: stepsDone + steps, totalSteps }));
     for (let batch = intake.next(0); batch.length > 0;) {
-      const running = runBatch(backend, batch, crew, this.store, { signal, onSteps });
+      const running = runBatch(backend, batch, dispatch, this.store, { signal, onSteps });
       await allOrFirstFailure([saving, running]);
       const parts = await running;
       stepsDone += stepsIn(batch);

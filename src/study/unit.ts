@@ -25,7 +25,7 @@ export interface Cell<U extends Unit = Unit> {
   readonly id: string;
   readonly values: Values;
   readonly outline: Outline;
-  /** Each of these has one for each of the outline's policies. */
+  /** `variants` and `units` have one entry for each of the outline's policies. */
   readonly variants: readonly Variant[];
   readonly units: readonly U[];
 }

@@ -44,7 +44,7 @@ export function cholesky(matrix: Tensor, axis: Axis, leastPivot: Operand = 1e-30
     const rounding = elementOf(columnOf(matrix, axis, j), axis, j).mul((axis.size + 16) * 2 ** -23);
     const pivot = elementOf(own, axis, j).add(rounding);
     const root = pivot.maximum(rounding).maximum(leastPivot).sqrt();
-    // Below a pivot that is all rounding there is only rounding, which dividing would blow up.
+    // Under a pivot that is only rounding error, the column is only rounding error too. Dividing would amplify it.
     const scale = where(pivot.greater(rounding.mul(0.25)), root.reciprocal(), 0);
     const scaled = where(row.equal(j), root, own.mul(scale));
     return where(column.less(j), rest, where(column.equal(j), scaled, rest.sub(outer(scaled, scaled, axis))));

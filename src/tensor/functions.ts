@@ -24,7 +24,7 @@ export function log1p(x: Tensor): Tensor {
 }
 
 const STIRLING_SERIES = [1 / 12, -1 / 360, 1 / 1260];
-/** From here on, that series is as exact as float32. */
+/** For x of at least this, Stirling's series is as exact as float32. */
 const STIRLING_FROM = 4;
 
 /** ln Gamma(x), for x of at least 0: Stirling's series, after Gamma(x + 1) = x Gamma(x) has raised a small x by 4. */

@@ -1,5 +1,6 @@
+import { filled, total } from '../common/arrays.ts';
 import { type Chain, isFrozen } from '../inference/chain.ts';
-import { dot, filled, rowTimes, timesColumn, total, type Vector } from '../inference/matrix.ts';
+import { dot, rowTimes, timesColumn, type Vector } from '../inference/matrix.ts';
 import { differ } from './probability.ts';
 import type { Comparison, Event, Property } from './verdict.ts';
 

@@ -1,10 +1,11 @@
-import { filled, type Vector } from '../inference/matrix.ts';
+import { filled } from '../common/arrays.ts';
+import { type Vector } from '../inference/matrix.ts';
 import type { Comparison, Event, Property } from './verdict.ts';
 
 /** Which rewards a search for a violation looks at. Arms and rounds are from 1. */
 export interface Scope {
   readonly arms: readonly number[];
-  /** Rising. */
+  /** The rounds, in rising order. */
   readonly rounds: readonly number[];
   /** For rewards that are not 0 or 1: the levels to compare with, a central one first. */
   readonly levels?: (arm: number) => Vector;

@@ -63,8 +63,8 @@ function intersectionRatio(
   return where(along(leader, ({ count }) => count.at(best)).greater(0), least, 0).max(leader);
 }
 
-/** Replays the trials, with gaps to `fixedBest` or else to each round's best arm. */
-function replay(
+/** Runs the trials again, with gaps to `fixedBest` or else to each round's best arm. */
+function rerun(
   rollout: Rollout,
   { weightings }: Weighing,
   { name, alpha }: Algorithm,
@@ -155,10 +155,10 @@ export async function discrepancyBounds(rollout: Rollout, sampling: Sampling): P
   if (reason) return theorems.map((theorem) => ({ ...theorem, value: null, reason }));
 
   const builder = new ProgramBuilder();
-  const dynamic = replay(rollout, weighing, algorithm, builder);
+  const dynamic = rerun(rollout, weighing, algorithm, builder);
   const passes = [
     dynamic,
-    ...(theorems.length > 1 ? [replay(rollout, weighing, algorithm, builder, dynamic.leader)] : []),
+    ...(theorems.length > 1 ? [rerun(rollout, weighing, algorithm, builder, dynamic.leader)] : []),
   ];
   const curves = passes.flatMap((pass, i) =>
     Object.entries(pass.curves).map(([name, value]) => [`${name}/${i}`, value] as const),

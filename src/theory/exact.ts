@@ -1,8 +1,8 @@
 import { type BanditFacts } from '../bandit/facts.ts';
+import { filled } from '../common/arrays.ts';
 import { type BanditModel, chainsOf, simplified } from '../inference/bandit.ts';
 import { type Chain, joined } from '../inference/chain.ts';
 import { momentsOf } from '../inference/distribution.ts';
-import { filled } from '../inference/matrix.ts';
 import { ofArm } from '../inference/per-arm.ts';
 import { chainDifference, chainViolation } from './chain-words.ts';
 import { comparisonsFor, levelsAbout, type Scope, spreadArms, spreadRounds, visibleEvents } from './comparisons.ts';
@@ -108,7 +108,7 @@ function conclude(
   );
 }
 
-/** Undefined where there is no exact method. */
+/** Decides a property from the model alone. Undefined where there is no exact method. */
 export function exactVerdict({ model, arms }: BanditFacts, property: Property, horizon: number): Verdict | undefined {
   if (!model) return undefined;
   const candidates = (): Comparison[] => {

@@ -1,9 +1,9 @@
 import type { Metric } from '../bandit/metric.ts';
 import type { Benchmark } from '../bandit/regret.ts';
 import { type Rollout, traceRounds } from '../bandit/rollout.ts';
+import { filled, total } from '../common/arrays.ts';
 import type { Filter } from '../inference/filter.ts';
 import { filterFor } from '../inference/filters.ts';
-import { filled, total } from '../inference/matrix.ts';
 import { averageCurves, type Estimate, type Sampling } from '../runtime/average.ts';
 import {
   accumulate,

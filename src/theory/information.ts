@@ -1,9 +1,10 @@
-import { type Ar1Model, futureNoise, renewal } from '../inference/ar1.ts';
 import { type BanditFacts } from '../bandit/facts.ts';
+import { filled, total } from '../common/arrays.ts';
+import { type Ar1Model, futureNoise, renewal } from '../inference/ar1.ts';
 import { chainsOf, simplified } from '../inference/bandit.ts';
 import { type Chain, isFrozen, isMemoryless, isRevealed } from '../inference/chain.ts';
 import { momentsOf } from '../inference/distribution.ts';
-import { dot, filled, product, rowTimes, total, type Vector } from '../inference/matrix.ts';
+import { dot, product, rowTimes, type Vector } from '../inference/matrix.ts';
 import { isContinuous, modulatedChains } from '../inference/modulated.ts';
 import { ofArm } from '../inference/per-arm.ts';
 import { entropy } from '../inference/special.ts';

@@ -1,14 +1,14 @@
 import type { Environment } from '../bandit/environment.ts';
+import { everyReward } from '../bandit/rewards.ts';
 import { betaCdf } from '../inference/special.ts';
 import { averageCurves, type Sampling } from '../runtime/average.ts';
-import { everyReward } from '../bandit/rewards.ts';
 import { axis, constant, table, type Tensor, when, zeros } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
 import { comparisonsFor, levelsAbout, type Scope, spreadArms, visibleEvents } from './comparisons.ts';
 import { type Comparison, type Event, impliedBy, type Property, type Verdict, witnessOf } from './verdict.ts';
 
 export interface MonteCarloTest extends Sampling {
-  /** Rising, from 1. */
+  /** The rounds to test, in rising order and from 1. */
   readonly rounds: readonly number[];
   /** The chance of any false "no". */
   readonly level: number;

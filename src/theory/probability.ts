@@ -1,8 +1,9 @@
+import { filled, total } from '../common/arrays.ts';
 import type { Ar1Model } from '../inference/ar1.ts';
 import type { BanditModel, ScheduleModel } from '../inference/bandit.ts';
 import type { Chain } from '../inference/chain.ts';
 import { type Distribution, finiteForm } from '../inference/distribution.ts';
-import { dot, filled, type Matrix, product, rowTimes, total, type Vector } from '../inference/matrix.ts';
+import { dot, type Matrix, product, rowTimes, type Vector } from '../inference/matrix.ts';
 import type { ModulatedModel } from '../inference/modulated.ts';
 import { ofArm } from '../inference/per-arm.ts';
 import { normalCdf } from '../inference/special.ts';

@@ -1,7 +1,7 @@
 import { type BanditFacts } from '../bandit/facts.ts';
+import { filled } from '../common/arrays.ts';
 import { simplified } from '../inference/bandit.ts';
 import { finiteForm, momentsOf } from '../inference/distribution.ts';
-import { filled } from '../inference/matrix.ts';
 import { ofArm } from '../inference/per-arm.ts';
 import { entropy } from '../inference/special.ts';
 
@@ -54,8 +54,8 @@ const PULL_CHANCES: Readonly<Record<string, (b: number, arm: RevealedArm) => num
 const beats = (score: number, known: number): number => (Math.abs(score - known) < 1e-9 ? NaN : Number(score > known));
 
 /**
- * Exact, because a belief is the prior or is set by the last reward seen and its age. Undefined for other policies, at
- * a tie, and for a long horizon.
+ * Each round's expectations, by an exact recursion: a belief is the prior, or is set by the last reward seen and its
+ * age. Undefined for other policies, at a tie, and for a long horizon.
  */
 export function exactRounds(arm: RevealedArm, policy: string, horizon: number): RoundTerms[] | undefined {
   if (!Object.hasOwn(PULL_CHANCES, policy) || horizon > LONGEST_HORIZON) return undefined;

@@ -16,7 +16,7 @@ export type Comparison = readonly [Event, Event];
 
 /** The evidence for a "no". */
 export interface Witness {
-  /** The rest, as a sentence. */
+  /** The evidence as a sentence. */
   readonly text: string;
   readonly events: Comparison;
   readonly probabilities: readonly [number, number];

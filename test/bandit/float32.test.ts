@@ -10,7 +10,7 @@ import { final, scripted } from '../support/experiments.ts';
 import { type Columns, stateAfter } from '../support/plans.ts';
 import { runProgram } from '../support/programs.ts';
 import { estimate, expectAgreement, expectRelativelyClose, expectShare } from '../support/statistics.ts';
-import { describeFirst, describeFull, testFirst } from '../support/tiers.ts';
+import { describeFirst, describeFull, describeSlow, testFirst } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const LONG = 1e7;
@@ -63,7 +63,7 @@ describe("a policy's own sums over 1e7 rounds", () => {
     );
   });
 
-  describeFull('with noise', () => {
+  describeSlow('with noise', () => {
     test('UCB tells 0.69 from 0.70 as float64 does', async () => {
       const random = seedrandom.alea('noise');
       const noise = () => 0.1 * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());

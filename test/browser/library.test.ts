@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import * as node from '../../src/index.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { bitsOf, NEEDS_CHROMIUM, useChromium } from '../support/browser.ts';
 import { serveBundled } from '../support/bundled.ts';
 import { temporaryFolders } from '../support/cli.ts';
@@ -12,7 +12,7 @@ import { describeFull } from '../support/tiers.ts';
 const newFolder = temporaryFolders();
 /** Other tests hold wasm and native to the same bits. */
 const ON_WASM = { backend: 'wasm' } as const;
-const NEED_FILES = ['merge', 'report', 'servePlayground', 'writePlayground'];
+const NEED_FILES = ['doctor', 'merge', 'report', 'servePlayground', 'writePlayground'];
 const SMALL = {
   environment: { type: 'bernoulli', means: [0.25, 0.75] },
   policies: ['ucb', 'exp3'],

@@ -18,10 +18,10 @@ const loop = (end: Operand, ...body: Statement[]): Statement => ({
   body,
 });
 
-const [ONE, TO, PART, TRIAL] = [scalar('1'), scalar('to'), scalar('part'), vector('trial')];
+const [ONE, TO, RANK, TRIAL] = [scalar('1'), scalar('to'), scalar('rank'), vector('trial')];
 const IN_SOME_TRIALS = scalar('some');
 const READ_LANE = define(vector('read'), 'readLane', TRIAL, ONE);
-const EXCHANGE = define(vector('other'), 'exchange', TRIAL, ONE, scalar('parts'));
+const EXCHANGE = define(vector('other'), 'exchange', TRIAL, ONE, scalar('ranks'));
 const store = (value: Operand): Statement => ({
   kind: 'store',
   address: { place: { area: 'state' }, firstRow: ONE, row: ONE, shift: 0 },
@@ -32,7 +32,10 @@ const check = (body: Statement[]) => () =>
 
 test.each<[string, Statement[]]>([
   ['a lane is read in a loop that all trials share', [loop(TO, READ_LANE)]],
-  ['parts exchange in a branch that their trial takes', [{ kind: 'if', condition: IN_SOME_TRIALS, body: [EXCHANGE] }]],
+  [
+    'threads exchange in a branch that their trial takes',
+    [{ kind: 'if', condition: IN_SOME_TRIALS, body: [EXCHANGE] }],
+  ],
   ['a joined value is stored', [EXCHANGE, define(vector('all'), 'joined', vector('other')), store(vector('all'))]],
 ])('it is in order that %s', (_, body) => expect(check(body)).not.toThrow());
 
@@ -44,16 +47,16 @@ test.each<[string, Statement[], RegExp]>([
     /shuffle for a warp/,
   ],
   [
-    "parts exchange inside one part's share",
-    [loop(PART, EXCHANGE)],
+    "threads exchange inside one thread's share",
+    [loop(RANK, EXCHANGE)],
     /shuffle for a trial's threads, where only one thread/,
   ],
-  ["a part's own value is stored", [EXCHANGE, store(vector('other'))], /a store/],
+  ["a thread's own value is stored", [EXCHANGE, store(vector('other'))], /a store/],
   [
-    "a total over a part's share is stored",
+    "a total over a thread's share is stored",
     [
       define(vector('sum'), 'copy', ONE),
-      loop(PART, { kind: 'assign', target: vector('sum'), value: TRIAL }),
+      loop(RANK, { kind: 'assign', target: vector('sum'), value: TRIAL }),
       store(vector('sum')),
     ],
     /a store/,

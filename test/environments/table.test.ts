@@ -2,6 +2,8 @@ import { describe, expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import seedrandom from 'seedrandom';
+import { decodeText } from '../../src/common/text.ts';
+import { csvOf } from '../../src/environments/data/csv.ts';
 import { readTable, type TableRequest } from '../../src/environments/data/read-table.ts';
 import { openData } from '../../src/experiment/recipe.ts';
 import type { Horizon } from '../../src/experiment/schema.ts';
@@ -57,6 +59,29 @@ const playing = (content: string, fields: object, horizon: Horizon): Experiment<
   environment: { type: 'table', file: saved(content), ...fields },
   policies: ['fixed'],
   horizon,
+});
+
+describe('a table whose first accent comes after 200 kB', () => {
+  const text = `a,b\n${'0.25,0.5\n'.repeat(30_000)}Créé par Zoë\n`;
+  const decoded = (encoding: BufferEncoding): string => decodeText(Buffer.from(text, encoding), 'late.csv');
+  test('is read in UTF-8', () => expect(decoded('utf8')).toBe(text));
+  test('is refused in Windows-1252, and never garbled', () =>
+    expect(() => decoded('latin1')).toThrow('late.csv starts as UTF-8, but does not go on so. Save it as UTF-8.'));
+});
+
+test('quoted line breaks are kept wherever a file is cut into pieces', () => {
+  const text = 'name,n\n"a\n\nb",1\n"""c""\n,d","2"\n\ne,3';
+  const expected = [
+    ['name', 'n'],
+    ['a\n\nb', '1'],
+    ['"c"\n,d', '2'],
+    ['e', '3'],
+  ];
+  for (let cut = 0; cut <= text.length; cut++) {
+    const pieces = () => [text.slice(0, cut), text.slice(cut)];
+    const file = { name: 'cut.csv', pieces, remember: <T>(_: unknown, make: () => T): T => make() };
+    expect([...csvOf(file).rows()].map(({ cells }) => cells)).toEqual(expected);
+  }
 });
 
 describe('a table saved with', () => {

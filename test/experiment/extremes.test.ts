@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { catalogueCases } from '../../src/node/catalogue-cases.ts';
+import { LIMITS } from '../../src/common/limits.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { type Experiment, InputError, type Result, simulate, type Spec } from '../../src/index.ts';
-import { LIMITS } from '../../src/limits.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { isReplay } from '../../src/report/ranking.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { curvesOf, final, suitedTo } from '../support/experiments.ts';

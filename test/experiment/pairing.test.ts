@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { RewardComparison } from '../../src/experiment/comparison.ts';
+import type { Outline } from '../../src/experiment/outline.ts';
 import { Tally } from '../../src/experiment/tally.ts';
 import { type Experiment, merge, type Result, simulate, sweep } from '../../src/index.ts';
+import { earnedRule } from '../../src/node/store/format-1/parts.ts';
 import { ranked } from '../../src/report/ranking.ts';
 import { ExactSums } from '../../src/statistics/exact-sums.ts';
 import type { SweepSummary } from '../../src/study/sweep/summary.ts';
@@ -44,7 +46,7 @@ describe('with rewards so large that float32 rounds their totals', () => {
 
   test('trials stored without the remainder are compared by their regrets', () => {
     const curves = ['expected-reward', 'dynamic-benchmark', 'dynamic-regret'].map((name) => ({ name, shape: [] }));
-    const tallies = [
+    const parts = [
       [20, 24],
       [5, 7],
     ].map((regrets) => {
@@ -53,11 +55,16 @@ describe('with rewards so large that float32 rounds their totals', () => {
       );
       const sums = Object.assign(new ExactSums(3), { trials: 2 });
       finals.forEach((values, slot) => sums.addValues(slot, values));
+      return { firstTrial: 0, sums, finals };
+    });
+    const outline = { experiment: { regret: ['dynamic'] }, missingRegrets: {}, policies: [{ curves }, { curves }] };
+    const earnedIn = earnedRule(outline as unknown as Outline, [{ revision: 1 }], (policy) => [parts[policy]]);
+    const tallies = parts.map((part, policy) => {
       const tally = new Tally(curves, 1, 2);
-      tally.add({ firstTrial: 0, sums, finals });
+      tally.add({ ...part, earned: earnedIn(part, policy) });
       return tally;
     });
-    expect(new RewardComparison(tallies, ['dynamic']).difference(0, 1)).toEqual({ mean: -16, se: 1, pairedTrials: 2 });
+    expect(new RewardComparison(tallies).difference(0, 1)).toEqual({ mean: -16, se: 1, pairedTrials: 2 });
   });
 });
 

@@ -187,7 +187,7 @@ describe('what a program gives loosely', () => {
 
   test('an unknown option is refused', async () => {
     await expect(simulate(experiment, { precison: 0.1 } as object)).rejects.toThrow(
-      'The option "precison" is unknown. Did you mean "precision"?',
+      'unknown option "precison". Did you mean "precision"?',
     );
   });
 

@@ -5,7 +5,7 @@ import { SUITE } from '../../src/papers/benchmark-suite.ts';
 import type { Finding } from '../../src/papers/reproduction.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 
 const newFolder = temporaryFolders();
 
@@ -16,7 +16,7 @@ test('the suite counts the changes of the best arm, and its rotting means never 
   expect(rows.slice(1).every((means, i) => means.every((mean, arm) => mean <= rows[i][arm]))).toBe(true);
 });
 
-describeFull('reproduce benchmark', () => {
+describeSlow('reproduce benchmark', () => {
   test('ranks each general policy, with and without knowledge, on a scale on which uniform play is 100', async () => {
     const out = newFolder();
     const { status, stdout } = await cli([

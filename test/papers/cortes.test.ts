@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { replayTrial } from '../../src/experiment/replay.ts';
+import { traceTrial } from '../../src/experiment/trial-trace.ts';
 import { type Experiment, type Result, simulate, type Spec } from '../../src/index.ts';
 import { powerSteps } from '../../src/policies/parts/weights.ts';
 import { chooseBackend } from '../../src/runtime/choose.ts';
@@ -7,7 +7,7 @@ import { nodesOf } from '../../src/tensor/program.ts';
 import { final } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
 import { expectAgreement, expectRelativelyClose } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const weighted = (weights = 'auto', alpha = 2.01): Spec => ({ type: 'weighted-ucb', weights, alpha });
@@ -57,7 +57,7 @@ async function expectFigure3(environment: Spec, policy: Spec, expected: number[]
 }
 
 test.each(FIGURE_3)('Figure 3: %j, %j', expectFigure3);
-describeFull('the rest of Figure 3', () => test.each(FIGURE_3_REST)('%j, %j', expectFigure3));
+describeSlow('the rest of Figure 3', () => test.each(FIGURE_3_REST)('%j, %j', expectFigure3));
 
 const [APPROX, INTER] = [
   { type: 'approx-discrepancy-ucb', window: 200 },
@@ -140,7 +140,7 @@ describe('environments and regrets', () => {
 
   test.each(['pulls', 'rounds'])('rarely changing means change at floor((c - 1) N / T), by %s', async (clock) => {
     const environment = { type: 'rarely-changing', clock, arms: 2, minSegments: 7, maxSegments: 7 };
-    const [{ columns }] = await replayTrial(
+    const [{ columns }] = await traceTrial(
       planned({ environment, policies: [{ type: 'fixed', arm: 1 }], horizon: 100 }),
       1,
       await chooseBackend({}),

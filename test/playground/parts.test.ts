@@ -2,16 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { experimentFrom } from '../../src/cli/inputs.ts';
+import { ln } from '../../src/common/portable-log.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { PRESETS } from '../../src/experiment/presets/index.ts';
 import { checkExperiment } from '../../src/experiment/schema.ts';
+import { ParamError } from '../../src/params/validate.ts';
 import { pageCatalogue } from '../../src/playground/catalogue.ts';
 import { commandFor } from '../../src/playground/engine/command.ts';
 import { problemsIn } from '../../src/playground/engine/problems.ts';
 import { refusalOf } from '../../src/playground/engine/size.ts';
 import { readExperiment, withExperiment, writeExperiment } from '../../src/playground/page/experiment-text.ts';
-import { ParamError } from '../../src/params/validate.ts';
-import { portableLog } from '../../src/portable-log.ts';
 import { planRequest } from '../../src/study/request.ts';
 import { HOSTILE, LABELS } from '../support/hostile.ts';
 import { describeFull } from '../support/tiers.ts';
@@ -104,7 +104,7 @@ test("the portable logarithm is right, and has the bits of Node 20's", () => {
   ]).flat();
   const isRight = (got: number, wanted: number): boolean =>
     Object.is(got, wanted) || (!isFdlibm && Math.abs(got / wanted - 1) <= 2 * Number.EPSILON);
-  expect([...values, -1, NaN].filter((value) => !isRight(portableLog(value), Math.log(value)))).toEqual([]);
+  expect([...values, -1, NaN].filter((value) => !isRight(ln(value), Math.log(value)))).toEqual([]);
 });
 
 describeFull("the playground's limit on size", () => {

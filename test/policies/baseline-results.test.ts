@@ -6,7 +6,7 @@ import { reproduce } from '../../src/node/reproduce.ts';
 import { variantsFinding } from '../../src/papers/liu-variants.ts';
 import { final } from '../support/experiments.ts';
 import { type Estimate, expectAgreement } from '../support/statistics.ts';
-import { describeFull, isSlow, testFirst } from '../support/tiers.ts';
+import { describeSlow, isSlow, testFirst } from '../support/tiers.ts';
 
 /** Within 4 combined standard errors or 1%, whichever is wider. */
 function expectNear(measured: Estimate, expected: number, se: number): void {
@@ -39,7 +39,7 @@ describe("on Besson and Kaufmann's two problems", () => {
   });
 });
 
-describeFull('reproduce', () => {
+describeSlow('reproduce', () => {
   test('besson comes to the published value wherever it does not say that the reason is unknown', async () => {
     const { findings } = await reproduce('besson', {}, {});
     const rows = findings.flatMap(({ tables = [] }) => tables[0].rows);

@@ -20,7 +20,7 @@ import {
 import { curvesOf, final, scripted, simulateWith } from '../support/experiments.ts';
 import { expressions, runProgram } from '../support/programs.ts';
 import { expectAgreement, expectShare, integrate } from '../support/statistics.ts';
-import { describeFirst, describeFull, testFirst } from '../support/tiers.ts';
+import { describeFirst, describeFull, describeSlow, testFirst } from '../support/tiers.ts';
 import { eachArm, expectTwin, rewardScript, type Sample, sum, type Twin, weighted } from '../support/twins.ts';
 
 interface Setup {
@@ -224,7 +224,7 @@ describe('Thompson sampling with Beta priors, beside a known arm of mean 0.6', (
   });
 });
 
-describeFull('on problem 1', () => {
+describeSlow('on problem 1', () => {
   const run = (policies: Spec[], environment = BESSON_PROBLEMS[0]) =>
     simulate({ environment, policies, horizon: 5000, trials: 16, curves: ['restarts'] });
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { asPolicy } from '../../src/bandit/policy.ts';
-import { replayTrial } from '../../src/experiment/replay.ts';
+import { traceTrial } from '../../src/experiment/trial-trace.ts';
 import {
   asWeighting,
   type BackendName,
@@ -77,7 +77,7 @@ const geometric = definePolicy({
 /** Each round's pulled arm and, for each arm, its mean, its pulls and what each weight vector makes of them. */
 async function replay(experiment: Experiment, families: Weights[], backend: BackendName) {
   const catalogue = await catalogueWith([geometric]);
-  const [{ columns }] = await replayTrial(planned(experiment, catalogue), 1, await chooseBackend({ backend }));
+  const [{ columns }] = await traceTrial(planned(experiment, catalogue), 1, await chooseBackend({ backend }));
   const pulls = eachArm(ARMS, (): Pull[] => []);
   return eachArm(experiment.horizon ?? 0, (round) => {
     const arms = eachArm(ARMS, (arm) => {

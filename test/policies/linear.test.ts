@@ -4,7 +4,7 @@ import { final, simulateSmall } from '../support/experiments.ts';
 import { linearUcbRegret, normals, ridgeFit } from '../support/linear-twins.ts';
 import { traced } from '../support/plans.ts';
 import { estimate, expectAgreement } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 import { eachArm } from '../support/twins.ts';
 
 const randomRows = (rows: number, size: number, normal: () => number): number[][] =>
@@ -55,7 +55,7 @@ test('a discount slow enough to need compensated sums, or of 1, is plain linear 
     expectAgreement(final(result, 'dynamic-regret', policy), final(result, 'dynamic-regret').mean);
 });
 
-describeFull('in 20 dimensions over a million rounds', () => {
+describeSlow('in 20 dimensions over a million rounds', () => {
   const horizon = 1e6;
   const [theta, centre, ...offsets] = randomRows(6, 20, normals('problem')).map(unit);
   const collinear = offsets.map((offset) => centre.map((value, i) => value + 0.02 * offset[i]));

@@ -3,7 +3,7 @@ import { BESSON_PROBLEMS } from '../../src/experiment/presets/baselines.ts';
 import { simulate, type SimulateOptions, type Spec } from '../../src/index.ts';
 import { final } from '../support/experiments.ts';
 import { type Estimate, expectAgreement } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 
 const [PROBLEM_1] = BESSON_PROBLEMS;
 const ROTTING = {
@@ -64,7 +64,7 @@ async function expectRow([type, params, regret, restarts]: Row, trials: number, 
 for (const row of DEFAULTS.slice(1, 4))
   test(`${row[0]} has the expected regret and restarts`, () => expectRow(row, 128, { backend: 'wasm' }));
 
-describeFull('from many trials', () => {
+describeSlow('from many trials', () => {
   for (const row of [...DEFAULTS, ...OTHERS]) {
     const isQuadratic = row[0] === 'adswitch' || (row[0] === 'fewa' && 'ratio' in row[1]);
     test(`${row[0]} with ${JSON.stringify(row[1])} has the expected regret and restarts`, () =>

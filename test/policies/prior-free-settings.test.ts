@@ -4,7 +4,7 @@ import { type Experiment, InputError, simulate, type Spec } from '../../src/inde
 import { final } from '../support/experiments.ts';
 import { planned, traced } from '../support/plans.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeFull, describeSlow } from '../support/tiers.ts';
 
 const [PROBLEM_1] = BESSON_PROBLEMS;
 const WASM = { backend: 'wasm' } as const;
@@ -138,7 +138,7 @@ describeFull('in richer rounds', () => {
   });
 });
 
-describeFull('over ten million rounds', () => {
+describeSlow('over ten million rounds', () => {
   const horizon = 1e7;
 
   test.each([2, 1.5])("raw-ucb's windows at ratio %d keep a constant reward's digits", async (ratio) => {

@@ -6,7 +6,7 @@ import { planned, stateAfter } from '../support/plans.ts';
 import { stepwise } from '../support/prior-free-twins.ts';
 import { referenceDraw } from '../support/reference-philox.ts';
 import { expectAgreement, expectRelativelyClose } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 import { drawnFrom, eachArm, expectTwin, rewardScript, sum, weighted } from '../support/twins.ts';
 
 const WASM = { backend: 'wasm' } as const;
@@ -123,7 +123,7 @@ test.each<{ decay?: number; stepSize?: number; initial?: number }>([
   await expectTwin({ type: 'epsilon-greedy', epsilon: 0.3, ...params }, twin, rewardScript(4, 300, 'real'), WASM);
 });
 
-describeFull('over ten million rounds', () => {
+describeSlow('over ten million rounds', () => {
   const horizon = 1e7;
 
   test("epsilon-greedy's tiny steps still add up", async () => {

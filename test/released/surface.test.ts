@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { VERSION } from '../../src/common/version.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import * as driftarm from '../../src/index.ts';
 import { entriesOf, type Section } from '../../src/report/catalogue.ts';
-import { VERSION } from '../../src/version.ts';
 import { cli, start, temporaryFolders } from '../support/cli.ts';
 import { final } from '../support/experiments.ts';
 import { expectAgreement } from '../support/statistics.ts';

@@ -3,7 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { replay, report, sweep } from '../../src/index.ts';
-import { replayRows } from '../../src/report/csv.ts';
+import { traceRows } from '../../src/report/csv.ts';
 import { significantByHolm } from '../../src/statistics/holm.ts';
 import { CLI, cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { describeFull } from '../support/tiers.ts';
@@ -92,7 +92,7 @@ test("a trace has each arm's score, and none where a policy computed none", asyn
     1,
     { backend: 'wasm' },
   );
-  const rows = parse<Record<string, string>>([...replayRows(replays)].join(''), { columns: true });
+  const rows = parse<Record<string, string>>([...traceRows(replays)].join(''), { columns: true });
   const scores = rows.map((row) => [row['score-1'], row['score-2']]);
   expect(scores[2].map(Number)).toEqual([1, 0].map((mean) => expect.closeTo(mean + Math.sqrt(2 * Math.log(2)), 6)));
   expect([scores[0], scores[5]]).toEqual([

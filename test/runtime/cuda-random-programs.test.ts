@@ -12,7 +12,7 @@ const TRIALS = 19;
 
 describeWithNvrtc('cuda, through the stand-in driver', () => {
   test(
-    "random programs have wasm's bits, in both forms of kernel and at every number of parts",
+    "random programs have wasm's bits, in both forms of kernel and at every number of threads a trial",
     async () => {
       const driver = await standIn(newFolder(), PTX_ONLY);
       const backends = await driver.use(() => Promise.all(EVERY_FORM.map(cudaInForm)));

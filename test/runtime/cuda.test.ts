@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ARCHITECTURES, compileWorkload } from '../../scripts/kernel-facts.ts';
@@ -190,6 +192,19 @@ describeWithNvrtc('the cuda backend', () => {
     const env = { DRIFTARM_NVRTC: undefined, CONDA_PREFIX: toolchain('nvrtc-12'), VIRTUAL_ENV: venv };
     const found = await withEnvironment(env, () => Promise.resolve(nvrtcCandidates()));
     expect(found).toEqual(expect.arrayContaining([nvrtcPath(12), join(folder, 'libnvrtc.so.13')]));
+  });
+
+  test.each(['SIGINT', 'SIGTERM'])('%s still ends a program after NVRTC has compiled', async (signal) => {
+    const program = `
+      const { loadNvrtc } = await import('./dist/runtime/cuda/nvrtc.js');
+      await loadNvrtc(process.argv[1]).compile('__global__ void nothing() {}', 'compute_80');
+      process.kill(process.pid, '${signal}');
+      setInterval(() => undefined, 1000);`;
+    const child = spawn(process.execPath, ['--input-type=module', '-e', program, nvrtcPath(12)], {
+      timeout: 60_000,
+      killSignal: 'SIGKILL',
+    });
+    expect(await once(child, 'exit')).toEqual([null, signal]);
   });
 
   test('doctor shows the devices, the versions and the check', async () => {

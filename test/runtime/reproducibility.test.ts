@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { findCompiler } from '../../src/runtime/native/compiler.ts';
 import { type Experiment, type Result, simulate } from '../../src/index.ts';
+import { findCompiler } from '../../src/runtime/native/compiler.ts';
 import { curvesOf, final, withEnvironment } from '../support/experiments.ts';
 import { expectAgreement } from '../support/statistics.ts';
 

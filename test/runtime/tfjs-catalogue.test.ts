@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { classify, simulate } from '../../src/index.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { final } from '../support/experiments.ts';
 import { expectAgreement } from '../support/statistics.ts';
 import { describeFull } from '../support/tiers.ts';

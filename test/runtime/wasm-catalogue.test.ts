@@ -1,6 +1,6 @@
 import { describe, expect } from '@jest/globals';
-import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { simulate } from '../../src/index.ts';
+import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { isFull, testWhere } from '../support/tiers.ts';
 
 describe('wasm gives the bits of native', () => {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from '@jest/globals';
-import { InputError } from '../../src/errors.ts';
+import { InputError } from '../../src/common/errors.ts';
 import { type Experiment, type Result, simulate } from '../../src/index.ts';
 import { chooseBackend } from '../../src/runtime/choose.ts';
 import { axis, table, zeros } from '../../src/tensor/index.ts';

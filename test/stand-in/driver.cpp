@@ -246,10 +246,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
   settings["launches" + std::to_string(current->device)]++;
   bool is_wrong = false;
   if (function->kernel.name == "simulate") {
-    const long long part_bits = parameters.end()[-4], from = parameters.end()[-2], to = parameters.end()[-1];
-    settings["spreadLaunches"] += part_bits > 0, settings["resumedLaunches"] += from > 0;
+    const long long rank_bits = parameters.end()[-4], from = parameters.end()[-2], to = parameters.end()[-1];
+    settings["spreadLaunches"] += rank_bits > 0, settings["resumedLaunches"] += from > 0;
     if (from == 0) settings["longestFirstLaunch"] = std::max(settings["longestFirstLaunch"], to);
-    is_wrong = settings["wrongDifferences"] > (part_bits == 0);
+    is_wrong = settings["wrongDifferences"] > (rank_bits == 0);
   }
   stream->pending.push_back([=] { run_grid(function, blocks, threads, shared_bytes, parameters, is_wrong); });
   return CUDA_SUCCESS;

@@ -27,7 +27,7 @@ import type { Across } from '../../src/study/tune/race.ts';
 import { temporaryFolders } from '../support/cli.ts';
 import { csvText, fileSaver, loggedEvents } from '../support/logs.ts';
 import { estimate, expectAgreement } from '../support/statistics.ts';
-import { describeFull } from '../support/tiers.ts';
+import { describeSlow } from '../support/tiers.ts';
 import { eachArm, sum } from '../support/twins.ts';
 
 const [newFolder, saved] = [temporaryFolders(), fileSaver()];
@@ -156,7 +156,7 @@ test.each([
   expect(tune(experiment, options)).rejects.toThrow(message),
 );
 
-describeFull('on examples/tuning.yaml at 10,000 trials', () => {
+describeSlow('on examples/tuning.yaml at 10,000 trials', () => {
   test("it picks the grid's winner or one level with it, for a quarter of the steps", async () => {
     const seeds = Number(process.env.DRIFTARM_TUNING_SEEDS ?? 1);
     let successes = 0;

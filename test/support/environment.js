@@ -11,7 +11,7 @@ const ON_AUTO =
 const LONG = [
   /bandit.float32|cli.(cli|files)|compiler.random-programs|environments.replay|node.store|papers.liu|report.report/,
   /experiment.(classify|combinations|extremes|pairing)|policies.(cortes-twins|linear|shortcuts)|project.workloads/,
-  /released.(stores-.*|surface)|runtime.(cuda.*|reproducibility|straight|tfjs-node|wasm)|study.teams|laws.\w+/,
+  /released.(stores-.*|surface)|runtime.(cuda.*|reproducibility|straight|tfjs-node|wasm)|study.fusion|laws.\w+/,
 ].map(({ source }) => new RegExp(`test.(${source})\\.test\\.ts$`));
 
 /** In jest's sandbox every read of a global is a slow call. Lexical bindings of the same values are not. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../../src/bandit/environment.ts';
+import type { BanditFacts } from '../../src/bandit/facts.ts';
 import type { Spec } from '../../src/experiment/catalogue.ts';
 import type { Horizon } from '../../src/experiment/schema.ts';
 import { type Experiment, type Plugin, type Result, simulate, type SimulateOptions } from '../../src/index.ts';
-import type { BanditFacts } from '../../src/bandit/facts.ts';
 import { axis, table } from '../../src/tensor/index.ts';
 import type { Estimate } from './statistics.ts';
 

@@ -3,8 +3,8 @@ import { latestRound } from '../../src/bandit/programs.ts';
 import { traceRounds } from '../../src/bandit/rollout.ts';
 import { BUILT_IN, type Catalogue, named } from '../../src/experiment/catalogue.ts';
 import { type Plan, planExperiment } from '../../src/experiment/plan.ts';
-import { replayTrial } from '../../src/experiment/replay.ts';
 import { checkExperiment, type Experiment, type Horizon } from '../../src/experiment/schema.ts';
+import { traceTrial } from '../../src/experiment/trial-trace.ts';
 import { filesIn } from '../../src/node/text-file.ts';
 import { chooseBackend } from '../../src/runtime/choose.ts';
 import { accumulate, mapState, runningSum, type Tensor } from '../../src/tensor/index.ts';
@@ -19,7 +19,7 @@ export type Columns = Readonly<Record<string, Float32Array>>;
 
 /** The first policy's trial, round by round. */
 export async function traced(experiment: Experiment, trial = 1, catalogue = BUILT_IN): Promise<Columns> {
-  const [{ columns }] = await replayTrial(
+  const [{ columns }] = await traceTrial(
     planned(experiment, catalogue),
     trial,
     await chooseBackend({ backend: 'wasm' }),

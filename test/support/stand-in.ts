@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { kernelFor } from '../../src/compiler/kernel.ts';
 import type { Backend } from '../../src/runtime/backend.ts';
-import { openWitness } from '../../src/runtime/choose.ts';
+import { openReference } from '../../src/runtime/choose.ts';
 import { openCuda } from '../../src/runtime/cuda/cuda-backend.ts';
 import { usualForm } from '../../src/runtime/cuda/form.ts';
 import { koffi } from '../../src/runtime/host/ffi.ts';
@@ -69,8 +69,8 @@ export const EVERY_FORM = ['usual', 1, 2, 4, 8, 16] as const;
 
 /** The cuda backend, held to one form whatever the trials. */
 export const cudaInForm = (form: (typeof EVERY_FORM)[number]): Promise<Backend> =>
-  openCuda({}, openWitness, (program) =>
+  openCuda({}, openReference, (program) =>
     form === 'usual'
       ? usualForm(program)
-      : { kernel: kernelFor(program, { spread: true }), isForFew: true, parts: form },
+      : { kernel: kernelFor(program, { spread: true }), isForFew: true, threadsPerTrial: form },
   );

@@ -1,9 +1,9 @@
 // Run in a process of its own, since the native binding does not work inside jest's sandbox.
-import { openNodeEngine } from '../../src/runtime/tfjs/node-engine.ts';
-import { tfjsBackendOn } from '../../src/runtime/tfjs/tfjs-backend.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { planExperiment } from '../../src/experiment/plan.ts';
 import { checkExperiment } from '../../src/experiment/schema.ts';
+import { openNodeEngine } from '../../src/runtime/tfjs/node-engine.ts';
+import { tfjsBackendOn } from '../../src/runtime/tfjs/tfjs-backend.ts';
 import { axis } from '../../src/tensor/index.ts';
 import { expressions, runProgram } from './programs.ts';
 

@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import seedrandom from 'seedrandom';
-import type { BackendName, Spec } from '../../src/index.ts';
 import type { BanditFacts } from '../../src/bandit/facts.ts';
+import type { BackendName, Spec } from '../../src/index.ts';
 import { armsPulled, scripted, simulateWith } from './experiments.ts';
 
 export interface Sample {

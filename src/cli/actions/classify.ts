@@ -1,13 +1,13 @@
 import type { Spec } from '../../experiment/catalogue.ts';
 import type { ClassifyOptions } from '../../experiment/classify.ts';
 import { parseSpec } from '../../experiment/flags.ts';
-import { withPlugins } from '../../node/ask.ts';
 import { classify } from '../../node/classify.ts';
+import { withPlugins } from '../../node/host.ts';
 import { numeric } from '../../params/validate.ts';
 import { renderClassification } from '../../report/classification.ts';
 import { CALLER } from '../caller.ts';
-import { CLASSIFY_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { CLASSIFY_FLAGS } from '../command-flags.ts';
 import { print, printJson, watching } from '../console.ts';
 import { backendFrom, directoryOf, experimentFrom } from '../inputs.ts';
 

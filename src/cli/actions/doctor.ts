@@ -1,6 +1,6 @@
 import { type Diagnosis, doctor as diagnose } from '../../node/doctor.ts';
-import { DOCTOR_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { DOCTOR_FLAGS } from '../command-flags.ts';
 import { print, printJson, watching } from '../console.ts';
 import { backendFrom } from '../inputs.ts';
 

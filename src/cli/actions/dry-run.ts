@@ -1,4 +1,4 @@
-import type { Asked } from '../../node/ask.ts';
+import type { PlannedRequest } from '../../node/host.ts';
 import { DiskStore } from '../../node/store/disk-store.ts';
 import { examine } from '../../node/store/examine.ts';
 import { manifestFor } from '../../node/store/manifest.ts';
@@ -12,15 +12,15 @@ import { interrupted } from '../process.ts';
 
 /** Says what a sweep would do, and writes nothing under --out. */
 export async function dryRun(
-  asked: Asked,
+  planned: PlannedRequest,
   shard: Shard,
   flags: { out?: string; json?: boolean; quiet?: boolean },
 ): Promise<void> {
   const { out } = flags;
-  const { request, grid, guard } = asked;
-  const backend = await asked.backend();
+  const { request, grid, guard } = planned;
+  const backend = await planned.backend();
   const wanted = guard(() => manifestFor(request, grid, out ?? '.'));
-  const standing = out === undefined ? undefined : await examine(out, wanted, asked);
+  const standing = out === undefined ? undefined : await examine(out, wanted, planned);
   if (standing?.obstacle) note(flags, `${out} holds ${standing.obstacle}, which only --force would replace.`);
   const manifest = standing?.manifest ?? wanted;
   const { cells } = manifest;

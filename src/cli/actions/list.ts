@@ -1,5 +1,5 @@
-import { InputError } from '../../errors.ts';
-import { withPlugins } from '../../node/ask.ts';
+import { InputError } from '../../common/errors.ts';
+import { withPlugins } from '../../node/host.ts';
 import { catalogueWith } from '../../node/plugins.ts';
 import { suggestion } from '../../params/validate.ts';
 import { entriesOf, renderEntry, SECTIONS } from '../../report/catalogue.ts';

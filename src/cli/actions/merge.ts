@@ -1,7 +1,7 @@
 import { mergeFolder } from '../../node/merge.ts';
 import { CALLER } from '../caller.ts';
-import { MERGE_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { MERGE_FLAGS } from '../command-flags.ts';
 import { watching } from '../console.ts';
 import { printSweep } from '../print-sweep.ts';
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { servePlayground, writePlayground } from '../../node/playground/index.ts';
 import { numeric } from '../../params/validate.ts';
 import { shown } from '../../report/shell.ts';

@@ -1,5 +1,5 @@
+import { LIMITS } from '../../common/limits.ts';
 import { parseYaml } from '../../experiment/yaml.ts';
-import { LIMITS } from '../../limits.ts';
 import { reportOn } from '../../node/report.ts';
 import { readText } from '../../node/text-file.ts';
 import type { Presentation } from '../../report/presentation.ts';
@@ -8,8 +8,8 @@ import { renderResult } from '../../report/ranking.ts';
 import { chosenSummary } from '../../report/sweep-report.ts';
 import { renderSweep } from '../../report/sweep-tables.ts';
 import { CALLER } from '../caller.ts';
-import { REPORT_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { REPORT_FLAGS } from '../command-flags.ts';
 import { note, print, printJson, watching } from '../console.ts';
 
 /** A comma inside a setting's brackets belongs to its label. */

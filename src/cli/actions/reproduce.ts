@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { makeFolder } from '../../node/atomic-file.ts';
 import { OutFolder, PAGE_FILE } from '../../node/output/folder.ts';
 import { writeReport } from '../../node/output/write-report.ts';
@@ -8,8 +8,8 @@ import { reproduce } from '../../node/reproduce.ts';
 import { renderPage, reproductionPage, REPRODUCTIONS } from '../../papers/index.ts';
 import { numeric } from '../../params/validate.ts';
 import { renderTable } from '../../report/text-table.ts';
-import { REPRODUCE_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { REPRODUCE_FLAGS } from '../command-flags.ts';
 import { print, printJson, watching } from '../console.ts';
 import { backendFrom } from '../inputs.ts';
 import { interrupted } from '../process.ts';

@@ -1,14 +1,16 @@
 import { relative } from 'node:path';
-import { InputError } from '../../errors.ts';
-import type { Replay } from '../../experiment/replay.ts';
-import { replayExperiment, runExperiment, type SimulateOptions } from '../../node/simulate.ts';
+import { InputError } from '../../common/errors.ts';
+import type { Replay } from '../../experiment/trial-trace.ts';
+import { replayOn } from '../../library/calls.ts';
+import { nodeHost, type SimulateOptions } from '../../node/host.ts';
+import { runExperiment } from '../../node/simulate.ts';
 import { numeric } from '../../params/validate.ts';
-import { replayRows } from '../../report/csv.ts';
+import { traceRows } from '../../report/csv.ts';
 import { renderResult } from '../../report/ranking.ts';
 import { shown } from '../../report/shell.ts';
 import { CALLER } from '../caller.ts';
-import { RUN_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { RUN_FLAGS } from '../command-flags.ts';
 import { note, print, printJson, printPieces, watching } from '../console.ts';
 import { backendFrom, directoryOf, experimentFrom, requestBeside } from '../inputs.ts';
 
@@ -24,11 +26,11 @@ function withPluginAdvice(error: unknown, source: string | undefined, { plugin }
   });
 }
 
-async function printReplay(experiment: object, options: SimulateOptions, flags: RunFlags): Promise<void> {
+async function printTrace(experiment: object, options: SimulateOptions, flags: RunFlags): Promise<void> {
   const replays = await watching(flags, (watch) =>
-    replayExperiment(experiment, options.trace, { ...options, ...watch }, CALLER),
+    replayOn(nodeHost(options, CALLER), experiment, options.trace, watch),
   );
-  if (!flags.json) return printPieces(replayRows(replays));
+  if (!flags.json) return printPieces(traceRows(replays));
   const plain = ({ label, columns }: Replay) => ({
     label,
     columns: Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, [...values]])),
@@ -51,7 +53,7 @@ export async function run(source: string | undefined, flags: RunFlags): Promise<
   if (sweep !== undefined) note(flags, "run leaves out the file's sweep. For the whole grid, use: driftarm sweep");
   try {
     if (flags.trace !== undefined && flags.out === undefined && !options.perTrial)
-      return await printReplay(experiment, options, flags);
+      return await printTrace(experiment, options, flags);
     const result = await watching(flags, (watch) => runExperiment(experiment, { ...options, ...watch }, CALLER));
     if (flags.json) printJson(result);
     else print(renderResult(result));

@@ -1,15 +1,16 @@
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { checkPrecision } from '../../experiment/precision.ts';
 import { RESULT_FORMAT } from '../../experiment/result.ts';
-import { ask } from '../../node/ask.ts';
-import { readManifest, type Request, requestIn } from '../../node/store/manifest.ts';
+import { planRequested } from '../../node/host.ts';
+import { type Request, requestIn } from '../../node/store/manifest.ts';
+import { readManifest } from '../../node/store/read-manifest.ts';
 import { shardOf, storedSweep, sweepInFolder } from '../../node/sweep.ts';
 import { numeric } from '../../params/validate.ts';
 import { WHOLE } from '../../study/shards.ts';
 import { CALLER } from '../caller.ts';
+import type { Flags } from '../command.ts';
 import { SWEEP_FLAGS } from '../command-flags.ts';
 import { commandLine } from '../command-line.ts';
-import type { Flags } from '../command.ts';
 import { printJson, watching } from '../console.ts';
 import { backendFrom, directoryOf, varied } from '../inputs.ts';
 import { printSweep } from '../print-sweep.ts';
@@ -57,13 +58,13 @@ export async function sweep(source: string | undefined, flags: SweepFlags, sbatc
   const shard = shardOf(options);
   if (flags['dry-run'])
     return (await import('./dry-run.ts')).dryRun(
-      await ask(requestFrom(source, flags), options, CALLER),
+      await planRequested(requestFrom(source, flags), options, CALLER),
       shard ?? WHOLE,
       flags,
     );
   if (out === undefined) throw new InputError('sweep keeps its work in a folder, so it needs --out DIR.');
-  const asked = await ask(requestFrom(source, flags), options, CALLER);
-  const summary = await watching(flags, (watch) => sweepInFolder(asked, { ...options, ...watch, out }, CALLER));
+  const planned = await planRequested(requestFrom(source, flags), options, CALLER);
+  const summary = await watching(flags, (watch) => sweepInFolder(planned, { ...options, ...watch, out }, CALLER));
   if (summary) return printSweep(out, summary, flags);
   if (flags.json) printJson({ format: RESULT_FORMAT, shard, cells: [] });
 }

@@ -2,8 +2,8 @@ import { type TuneOptions, tuneExperiment } from '../../node/tune.ts';
 import { numeric } from '../../params/validate.ts';
 import { renderTuning } from '../../report/tuning.ts';
 import { CALLER } from '../caller.ts';
-import { TUNE_FLAGS } from '../command-flags.ts';
 import type { Flags } from '../command.ts';
+import { TUNE_FLAGS } from '../command-flags.ts';
 import { print, printJson, watching } from '../console.ts';
 import { backendFrom, directoryOf, varied } from '../inputs.ts';
 

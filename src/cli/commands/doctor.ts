@@ -1,5 +1,5 @@
-import { DOCTOR_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { DOCTOR_FLAGS } from '../command-flags.ts';
 
 export const doctorCommand = defineCommand({
   name: 'doctor',

@@ -1,5 +1,5 @@
-import { MERGE_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { MERGE_FLAGS } from '../command-flags.ts';
 
 export const mergeCommand = defineCommand({
   name: 'merge',

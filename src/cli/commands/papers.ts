@@ -1,5 +1,5 @@
-import { CLASSIFY_FLAGS, REPRODUCE_FLAGS } from '../command-flags.ts';
 import { type Command, defineCommand } from '../command.ts';
+import { CLASSIFY_FLAGS, REPRODUCE_FLAGS } from '../command-flags.ts';
 
 export const PAPER_COMMANDS: readonly Command[] = [
   defineCommand({

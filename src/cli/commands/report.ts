@@ -1,5 +1,5 @@
-import { REPORT_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { REPORT_FLAGS } from '../command-flags.ts';
 
 export const reportCommand = defineCommand({
   name: 'report',

@@ -1,5 +1,5 @@
-import { RUN_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { RUN_FLAGS } from '../command-flags.ts';
 
 export const runCommand = defineCommand({
   name: 'run',

@@ -1,5 +1,5 @@
-import { SWEEP_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { SWEEP_FLAGS } from '../command-flags.ts';
 
 export const sweepCommand = defineCommand({
   name: 'sweep',

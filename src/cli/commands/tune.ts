@@ -1,5 +1,5 @@
-import { TUNE_FLAGS } from '../command-flags.ts';
 import { defineCommand } from '../command.ts';
+import { TUNE_FLAGS } from '../command-flags.ts';
 
 export const tuneCommand = defineCommand({
   name: 'tune',

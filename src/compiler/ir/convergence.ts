@@ -5,13 +5,13 @@ import { type Address, type Convergence, type KernelCode, narrowest, type Operan
 type Definition = Extract<Statement, { kind: 'define' }>;
 type Loop = Extract<Statement, { kind: 'loop' }>;
 
-/** Whatever a later statement can narrow: a variable by assigning it, a buffer by a store, a loop by a `break`. */
+/** What a later statement can make divergent: a variable by assigning it, a buffer by a store, a loop by a `break`. */
 type Holder = Operand | Address['place'] | Loop;
 
 const WHO: Record<Convergence, string> = { warp: 'a warp', trial: "a trial's threads", thread: 'one thread' };
 
 /** The inputs that differ within a warp, each with the threads that share its value. */
-const INPUTS: Partial<Record<string, Convergence>> = { trial: 'trial', lane: 'thread', part: 'thread' };
+const INPUTS: Partial<Record<string, Convergence>> = { trial: 'trial', lane: 'thread', rank: 'thread' };
 
 function demand(what: string, needed: Convergence, actual: Convergence): void {
   if (narrowest(actual, needed) === needed) return;
@@ -89,7 +89,8 @@ class Checker {
           break;
         }
         case 'store': {
-          // Each part has its own copy of a trial's memory. Only within its share of a sweep may that copy differ.
+          // Each of a trial's threads has its own copy of the trial's memory. The copies may differ only inside a split
+          // loop.
           const { place, row } = statement.address;
           if (here === 'thread' && place.area !== 'records') this.#narrow(place, 'thread');
           else demand('a store', 'trial', this.#within(here, row, statement.value));
@@ -113,5 +114,5 @@ class Checker {
   }
 }
 
-/** Throws unless each shuffle has its threads in step, and no part's own share of a reduction is stored as the whole. */
+/** Throws unless each shuffle has its threads in step, and no thread's partial reduction is stored as the whole. */
 export const checkConvergence = ({ body }: KernelCode): void => new Checker().check(body);

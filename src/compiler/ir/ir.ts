@@ -14,13 +14,13 @@ export interface Operand {
 
 /**
  * The int32 values that a kernel starts with. `lane` counts up to `lanes`. Only it and `trial` are not scalar. On a GPU
- * a trial may have several `parts`, a power of two, which run side by side.
+ * a trial may run on several threads: `ranks` of them, a power of two, numbered by `rank`.
  */
-export type Input = 'trial' | 'lane' | 'lanes' | 'part' | 'parts' | 'key0' | 'key1' | 'scan' | 'from' | 'to';
+export type Input = 'trial' | 'lane' | 'lanes' | 'rank' | 'ranks' | 'key0' | 'key1' | 'scan' | 'from' | 'to';
 
 /**
- * The GPU threads that reach a block together: a whole warp, the parts of one trial, or one thread alone. A CPU's lanes
- * always do.
+ * The GPU threads that reach a block together: a whole warp, the threads of one trial, or one thread alone. A CPU's
+ * lanes never diverge.
  */
 export type Convergence = 'warp' | 'trial' | 'thread';
 
@@ -62,8 +62,8 @@ export const OPERATIONS = {
   anyLane: 'bool', // gives a scalar
   firstLane: 'int32', // gives a scalar
   readLane: 'float32', // (x, scalar): that lane of x, in every lane
-  exchange: 'int32', // (x, scalar, parts): the x of the part whose number differs by that bit; only in a spread kernel
-  joined: 'same', // (x): x, of which exchanges have given every part the same; only in a spread kernel
+  exchange: 'int32', // (x, scalar, ranks): the x of the thread whose rank differs by that bit; only in a spread kernel
+  joined: 'same', // (x): x, of which exchanges have given every thread the same; only in a spread kernel
   quad: 'quad',
   quadWord: 'float32', // (quad, scalar)
   lookup: 'int32', // (scalar, index): the word of the kernel's arguments at their sum
@@ -72,8 +72,11 @@ export const OPERATIONS = {
 
 export type Op = keyof typeof OPERATIONS;
 
-/** Working memory, the part of it that rounds read whole and a GPU may move on chip, or the curves' values. */
-export type Area = 'state' | 'swept' | 'records';
+/**
+ * The areas of memory: a trial's state; the state that every round reads whole, which a GPU may keep in shared memory;
+ * and the curves' values.
+ */
+export type Area = 'state' | 'traversed' | 'records';
 
 /** Row `firstRow + row + shift` of an area. A row holds an int32 for each lane. Each lane may name a row of its own. */
 export interface Address {
@@ -96,6 +99,6 @@ export type Statement =
 /** Runs rounds `from` up to `to` of one scan. State stays in memory between calls, so a run can stop at any round. */
 export interface KernelCode {
   readonly body: readonly Statement[];
-  /** The row of `state` at which `swept` starts; undefined if nothing is swept. */
-  readonly firstSweptRow?: number;
+  /** The row of `state` at which `traversed` starts; undefined if nothing is traversed. */
+  readonly firstTraversedRow?: number;
 }

@@ -7,7 +7,7 @@ export interface Value extends Operand {
   /** The outermost scope in which it is valid. */
   readonly scope: Scope;
   /** Set on the index of a loop that visits a whole axis. */
-  readonly sweeps?: boolean;
+  readonly traverses?: boolean;
   /** Set on an index that is a constant `shift` past another. */
   readonly past?: { readonly origin: Value; readonly shift: number };
   readonly cursor?: Cursor;
@@ -57,7 +57,7 @@ interface ScopeTraits {
  */
 export class Scope {
   readonly depth: number;
-  /** The writer sets it when it opens a loop or a branch. */
+  /** The threads that reach this block together. The writer sets it when it opens a loop or a branch. */
   convergence: Convergence = 'warp';
   readonly statements: Statement[] = [];
   readonly values = new Map<string, Value>();
@@ -71,7 +71,7 @@ export class Scope {
     this.depth = parent ? parent.depth + 1 : 0;
   }
 
-  /** The first answer from this scope outwards. */
+  /** Looks something up in this scope, and then in each enclosing one. */
   find<T>(ask: (scope: Scope) => T | undefined): T | undefined {
     return ask(this) ?? this.parent?.find(ask);
   }

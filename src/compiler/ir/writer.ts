@@ -29,7 +29,7 @@ const INTEGER_FOLDS: Partial<Record<Op, (a: number, b: number) => number | boole
   shiftRight: (a, b) => a >> b,
 };
 
-/** The whole number that leaves the other operand as it is. */
+/** Each operation's identity element, for constant folding. */
 const NEUTRAL: Partial<Record<Op, number>> = { add: 0, or: 0, mul: 1, and: 1 };
 
 /** Writes IR. It folds constants, computes each expression once, and does so in the outermost scope that it can. */
@@ -106,7 +106,7 @@ export class Writer {
     return this.variable(variable, variable.scalar);
   }
 
-  /** Reads a row, no further out than the scopes `after`. */
+  /** Loads a row. The load is not hoisted out of the scopes `after`. */
   load(address: Address, after: readonly Scope[]): Value {
     const key = `load ${address.firstRow.name} ${address.row.name} ${address.shift}`;
     return this.#once(key, 'int32', false, after, (target) => ({ kind: 'load', target, address }));

@@ -36,11 +36,11 @@ export function bodyOfCarries(lowering: Lowering, carries: readonly Carry[], ext
     sparseUpdates(lowering, carry)
       ?.filter(isWrite)
       .map(({ inputs }) => inputs[1]);
-  const swept = carries.flatMap((carry) => written(carry) ?? carry.next);
-  return lowering.analysis.body([...extra, ...carries.map(({ next }) => next)], swept);
+  const traversed = carries.flatMap((carry) => written(carry) ?? carry.next);
+  return lowering.analysis.body([...extra, ...carries.map(({ next }) => next)], traversed);
 }
 
-/** Computes a row aside, while the old state is whole, and returns the step that copies it in. */
+/** Computes a row into a temporary, before any old state is overwritten. Returns the step that copies it in. */
 function stageRow(lowering: Lowering, write: Write, buffer: Buffer): () => void {
   const { memory, analysis, out } = lowering;
   const rest = restOf(write);
@@ -48,12 +48,12 @@ function stageRow(lowering: Lowering, write: Write, buffer: Buffer): () => void 
   const outer = lowering.indexed(write, NO_COORDINATES);
   const forEach = (visit: (at: Coordinates) => void): void =>
     memory.loops(rest, (looped) => memory.unrolled(rest.filter(analysis.isUnrolled), looped).forEach(visit), { outer });
-  lowering.prepareSweep([write.inputs[1]]);
+  lowering.prepareTraversal([write.inputs[1]]);
   forEach((at) => memory.store(row, at, lowering.evaluate(write, at)));
   return () => forEach((at) => memory.store(buffer, at, memory.load(row, at, out.scope)));
 }
 
-/** Lets a branch compute its result aside, and returns the step that copies that in if the branch was taken. */
+/** Has a branch compute its result into a temporary. Returns the step that copies it in if the branch was taken. */
 function stageOverwrite(lowering: Lowering, { result, condition }: Overwrite, buffer: Buffer): () => void {
   const { memory, analysis, out } = lowering;
   const [aside, test] = [lowering.result(result), lowering.evaluate(condition)];
@@ -64,7 +64,7 @@ function stageOverwrite(lowering: Lowering, { result, condition }: Overwrite, bu
   return () => out.branch(test, () => memory.loops(buffer.axes, copy));
 }
 
-/** Computes what an update writes, while the old state is whole, and returns the steps that write it. */
+/** Computes what an update writes, before any old state is overwritten. Returns the steps that write it. */
 function stage(lowering: Lowering, update: Update, buffer: Buffer): (() => void)[] {
   const { memory, analysis } = lowering;
   if (!isWrite(update)) return [stageOverwrite(lowering, update, buffer)];
@@ -77,8 +77,8 @@ function stage(lowering: Lowering, update: Update, buffer: Buffer): (() => void)
 }
 
 /**
- * Starts the reads of state at an index that all trials share, such as a ring buffer's oldest slot. On a GPU they are
- * slow, and this lets them end before the slot is written again.
+ * Prefetches state at an index that all trials share, such as a ring buffer's oldest slot. A GPU's loads are slow, and
+ * this lets them finish before the slot is written again.
  */
 function readRingsEarly(lowering: Lowering): void {
   const { analysis } = lowering;
@@ -88,7 +88,7 @@ function readRingsEarly(lowering: Lowering): void {
     const isShared = (index: Node): boolean =>
       [...analysis.freeVariables(index)].every((one) => analysis.isScalar(one));
     const isRing = state.op === 'variable' && analysis.isLooped(state) && indices.every(isShared);
-    // A read inside an inner loop has no home here.
+    // A read that depends on an inner loop's variables cannot be hoisted to here.
     if (isRing && lowering.home(node)) lowering.evaluate(node);
   }
 }
@@ -122,7 +122,7 @@ export function advanceCarries(lowering: Lowering, carries: readonly Held[]): vo
 function overwrite(lowering: Lowering, carries: readonly Held[], lastReads: () => void): void {
   const { out, memory } = lowering;
   const lateWrites: (() => void)[] = [];
-  const sweeps = new Map<string, (Carry & { buffer: Buffer })[]>();
+  const traverses = new Map<string, (Carry & { buffer: Buffer })[]>();
   readRingsEarly(lowering);
   for (const held of carries) {
     const { variable, next } = held;
@@ -138,11 +138,11 @@ function overwrite(lowering: Lowering, carries: readonly Held[], lastReads: () =
     if (updates) continue;
     if (lowering.hazards.staged.has(variable)) lowering.materialize(next);
     const shape = variable.axes.flatMap((axis) => (lowering.analysis.isUnrolled(axis) ? [] : [axis.name, axis.size]));
-    sweeps.set(JSON.stringify(shape), [...(sweeps.get(JSON.stringify(shape)) ?? []), held]);
+    traverses.set(JSON.stringify(shape), [...(traverses.get(JSON.stringify(shape)) ?? []), held]);
   }
   lastReads();
-  const groups = [...sweeps.values()];
-  const inFours = groups.map((group) => lowering.prepareSweep(group.map(({ next }) => next)));
+  const groups = [...traverses.values()];
+  const inFours = groups.map((group) => lowering.prepareTraversal(group.map(({ next }) => next)));
   const overwritten = new Set<Buffer>();
   groups.forEach((group, i) => {
     overwriteInOneLoop(lowering, group, overwritten, inFours[i]);

@@ -63,7 +63,10 @@ function everyFourthPass(out: Writer, counter: Value, { first, outside }: Cursor
   return kept;
 }
 
-/** Likewise inside a branch, which can be taken first in any of the four. Ties, for one, come in many rounds running. */
+/**
+ * Caches a Philox block inside a branch, and refreshes it when round / 4 changes. This pays for branches that are taken
+ * many rounds running, as for ties.
+ */
 function onceInFourPasses(out: Writer, counter: Value, { outside }: Cursor, draws: () => Value[]): Value {
   const { equal, not, shiftRight, quad } = out.ops;
   const zero = out.constant(0, 'float32');
@@ -76,7 +79,7 @@ function onceInFourPasses(out: Writer, counter: Value, { outside }: Cursor, draw
     out.assign(kept, quad(...draws()));
     out.assign(keptBlock, block);
   };
-  // The draw is read as far out as the floor, so it is renewed there too.
+  // The draw may be hoisted as far as the floor, so its cache is refreshed there too.
   out.within(out.floor, () => out.branch(not(equal(out.snapshot(keptBlock), block)), write, refresh, refresh));
   return kept;
 }

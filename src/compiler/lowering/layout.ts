@@ -12,7 +12,7 @@ export interface Inventory {
   readonly axes: readonly Axis[];
 }
 
-/** Where a buffer lies. It starts in `state`, and moves to `swept` if a round turns out to read it whole. */
+/** Where a buffer lies. It starts in `state`, and moves to `traversed` if a round turns out to read it whole. */
 export type Place = { area: Area } & ({ readonly row: number } | { readonly argument: number });
 
 /** What one word at the head of a kernel's arguments holds. Numbers index the inventory. */
@@ -23,13 +23,16 @@ type Argument =
 
 /** What a kernel needs in order to run one particular program. */
 export interface Binding {
-  /** They are made when asked for and held weakly, since every run of a sweep has its own copy of any table. */
+  /**
+   * The kernel's arguments. They are built on demand and held weakly, since every run of a sweep has its own copy of
+   * any table.
+   */
   readonly words: Int32Array;
   readonly wordCount: number;
   /** Words of working memory for each trial. */
   readonly stateRows: number;
-  /** How many of those the rounds sweep. */
-  readonly sweptRows: number;
+  /** How many of the state's rows every round reads whole. */
+  readonly traversedRows: number;
 }
 
 /** A table may be read a whole vector at a time, so this many words follow the last. */
@@ -38,11 +41,11 @@ const PADDING = 16;
 /** Records a kernel's arguments and working memory by position, so that it can run any program of its structure. */
 export class Layout {
   readonly #arguments: Argument[] = [];
-  /** Working memory is these rows, whose places are compiled in, then the swept buffers, then the others. */
+  /** Working memory is these rows, whose places are compiled in, then the traversed buffers, then the others. */
   #fixedRows = 0;
 
-  get firstSweptRow(): number | undefined {
-    return this.#arguments.some((one) => one.kind === 'buffer' && one.place.area === 'swept')
+  get firstTraversedRow(): number | undefined {
+    return this.#arguments.some((one) => one.kind === 'buffer' && one.place.area === 'traversed')
       ? this.#fixedRows
       : undefined;
   }
@@ -70,8 +73,8 @@ export class Layout {
         firstRows[position] = row;
         return row + elementCount(argument.axes.map((axis) => axes[axis]));
       }, first);
-    const sweptRows = layOut('swept', 0);
-    const stateRows = layOut('state', this.#fixedRows + sweptRows);
+    const traversedRows = layOut('traversed', 0);
+    const stateRows = layOut('state', this.#fixedRows + traversedRows);
     const tables: (() => Int32Array)[] = [];
     let length = this.#arguments.length;
     const append = (count: number, words: () => Int32Array): number => {
@@ -115,7 +118,7 @@ export class Layout {
       },
       wordCount: length + PADDING,
       stateRows,
-      sweptRows,
+      traversedRows,
     };
   }
 }

@@ -13,11 +13,11 @@ import {
   type Value,
 } from '../ir/scope.ts';
 import type { Writer } from '../ir/writer.ts';
-import { type Analysis, type Body, ownCost, sweptInputs, WORTH_STORING } from '../passes/analysis.ts';
+import { type Analysis, type Body, ownCost, traversedInputs, WORTH_STORING } from '../passes/analysis.ts';
 import type { Memory } from './memory.ts';
 
 /** A loop whose body costs less than this is held back by latency and loop overhead, not by arithmetic. */
-const LIGHT_SWEEP = 20;
+const LIGHT_TRAVERSAL = 20;
 
 /** Thrown when updating a variable in place would read state that is already overwritten. */
 export class OverwriteHazard extends Error {
@@ -31,9 +31,9 @@ export class OverwriteHazard extends Error {
 
 /** The variables that cannot be updated in place, as earlier attempts have shown. */
 export interface Hazards {
-  /** Their next values go through a second buffer. */
+  /** Variables whose next values are computed into a second buffer. */
   readonly staged: ReadonlySet<Node>;
-  /** Loops work on copies of them. */
+  /** Variables that an inner loop must copy, and not update in place. */
   readonly unlent: ReadonlySet<Node>;
 }
 
@@ -99,7 +99,10 @@ export class Lowering {
     return this.#loans.has(borrower);
   }
 
-  /** The buffer that was lent to a loop's variable, under a new name, so that no earlier read is taken for a later one. */
+  /**
+   * The buffer that a loop may update in place. It gets a new name, so that loads from before the loop are not reused
+   * inside it.
+   */
   borrow(borrower: Node): Buffer {
     const loan = this.#loans.get(borrower) as Loan;
     this.#loans.delete(borrower);
@@ -107,7 +110,7 @@ export class Lowering {
     return { ...loan.buffer, firstRow: this.out.variable(loan.buffer.firstRow, true) };
   }
 
-  /** Once a body has moved its state on, the buffers hold that state again. */
+  /** Returns the borrowed buffers to their variables, once the body has written its next state. */
   endLoans(owners: readonly Node[]): void {
     for (const [buffer, owner] of this.#taken) if (owners.includes(owner)) this.#taken.delete(buffer);
   }
@@ -164,23 +167,23 @@ export class Lowering {
     return this.out.pick(coordinate(at, axis), options);
   }
 
-  /** The tensors with looped axes that a sweep over the roots goes through, inputs first. */
-  swept(roots: readonly Node[]): Node[] {
+  /** The tensors with looped axes that a traversal over the roots goes through, inputs first. */
+  traversed(roots: readonly Node[]): Node[] {
     const inputsOf = (node: Node): readonly Node[] =>
-      this.storageOf(node) || 'axis' in node ? [] : sweptInputs(node).filter(this.analysis.isLooped);
+      this.storageOf(node) || 'axis' in node ? [] : traversedInputs(node).filter(this.analysis.isLooped);
     return topologicalOrder(roots, inputsOf);
   }
 
   /**
-   * Computes, ahead of a sweep, the reductions that it needs, since they may store what it reads. Returns whether the
-   * sweep is light enough to be worth writing out four elements at a time.
+   * Computes, ahead of a traversal, the reductions that it needs, since they may store what it reads. Returns whether the
+   * traversal is light enough to be worth writing out four elements at a time.
    */
-  prepareSweep(roots: readonly Node[]): boolean {
-    const nodes = this.swept(roots).filter((node) => !this.storageOf(node));
+  prepareTraversal(roots: readonly Node[]): boolean {
+    const nodes = this.traversed(roots).filter((node) => !this.storageOf(node));
     for (const node of nodes.filter(({ op }) => op === 'elementwise')) {
       for (const input of node.inputs) if (input.axes.length === 0) this.evaluate(input);
     }
-    return nodes.reduce((cost, node) => cost + ownCost(node), 0) < LIGHT_SWEEP;
+    return nodes.reduce((cost, node) => cost + ownCost(node), 0) < LIGHT_TRAVERSAL;
   }
 
   /** Writes every element of a node into a buffer. */
@@ -194,7 +197,7 @@ export class Lowering {
     for (const shape of new Set(fills.map(shapeOf))) {
       const group = fills.filter((fill) => shapeOf(fill) === shape);
       const { axes } = group[0].buffer;
-      this.prepareSweep(group.map(({ node }) => node));
+      this.prepareTraversal(group.map(({ node }) => node));
       this.memory.loops(axes, (outer) => {
         for (const at of this.memory.unrolled(axes.filter(this.analysis.isUnrolled), outer))
           for (const { buffer, node } of group) this.memory.store(buffer, at, this.evaluate(node, at));
@@ -238,12 +241,12 @@ export class Lowering {
     return atHand ? this.pickAlong(node, at, open) : undefined;
   }
 
-  /** Whether a costly tensor is being swept inside a loop that it does not depend on. */
+  /** Whether a costly tensor is being traversed inside a loop that it does not depend on. */
   #wouldRepeat(node: Node, at: Coordinates): boolean {
     if (!this.analysis.isLooped(node) || this.analysis.cost(node) <= WORTH_STORING) return false;
     const indices = node.axes.filter((axis) => !this.analysis.isUnrolled(axis)).map((axis) => coordinate(at, axis));
     const home = this.home(node);
-    if (!home || !indices.every(({ sweeps }) => sweeps)) return false;
+    if (!home || !indices.every(({ traverses }) => traverses)) return false;
     const own = indices.map(({ scope }) => scope);
     const repeats = (scope: Scope): boolean =>
       scope.depth > home.depth && !own.includes(scope) && !!scope.traits.repeats;

@@ -68,7 +68,8 @@ export class Memory {
   load(buffer: Buffer, at: Coordinates, scope: Scope): Value {
     const { place, dtype, axes } = buffer;
     const looped = axes.filter((axis) => !this.isUnrolled(axis));
-    if (this.inRound && looped.length > 0 && looped.every((axis) => coordinate(at, axis).sweeps)) place.area = 'swept';
+    if (this.inRound && looped.length > 0 && looped.every((axis) => coordinate(at, axis).traverses))
+      place.area = 'traversed';
     const address = this.#address(buffer, at);
     return fromWord(this.out, this.out.load(address, [address.row.scope, scope]), dtype);
   }
@@ -110,31 +111,31 @@ export class Memory {
     if (inFours && inner.length === 0) {
       this.loopOverFours(axis, (indices) => indices.forEach(next));
       this.loopOverRest(axis, next);
-    } else this.#sweep(this.out.constant(0), axis, next);
+    } else this.#traversal(this.out.constant(0), axis, next);
   }
 
   /** Visits an axis four elements at a time, and stops short of any remainder. */
-  loopOverFours(axis: Axis, visit: (indices: Value[]) => void, { ownPart = false } = {}): void {
+  loopOverFours(axis: Axis, visit: (indices: Value[]) => void, { isSplit = false } = {}): void {
     const { add, mul, shiftRight } = this.out.ops;
-    this.count(shiftRight(this.size(axis), 2), ownPart, (block) => {
+    this.count(shiftRight(this.size(axis), 2), isSplit, (block) => {
       const origin = mul(4, block);
-      visit([0, 1, 2, 3].map((shift) => ({ ...add(origin, shift), sweeps: true, past: { origin, shift } })));
+      visit([0, 1, 2, 3].map((shift) => ({ ...add(origin, shift), traverses: true, past: { origin, shift } })));
     });
   }
 
-  /** Loops from 0 up to `end`, or over only the share of that which falls to this part of a trial. */
-  count(end: Value, ownPart: boolean, visit: (index: Value) => void): void {
+  /** Loops from 0 up to `end`. If the loop is split among a trial's threads, each does only its own share. */
+  count(end: Value, isSplit: boolean, visit: (index: Value) => void): void {
     const { add, mul, div } = this.out.ops;
-    if (!ownPart) return this.out.loop(this.out.constant(0), end, visit);
-    const [part, parts] = [this.out.input('part'), this.out.input('parts')];
-    this.out.loop(div(mul(end, part), parts), div(mul(end, add(part, 1)), parts), visit, 'thread');
+    if (!isSplit) return this.out.loop(this.out.constant(0), end, visit);
+    const [rank, ranks] = [this.out.input('rank'), this.out.input('ranks')];
+    this.out.loop(div(mul(end, rank), ranks), div(mul(end, add(rank, 1)), ranks), visit, 'thread');
   }
 
   loopOverRest(axis: Axis, visit: (index: Value) => void): void {
-    this.#sweep(this.out.ops.bitAnd(this.size(axis), ~3), axis, visit);
+    this.#traversal(this.out.ops.bitAnd(this.size(axis), ~3), axis, visit);
   }
 
-  #sweep(first: Value, axis: Axis, visit: (index: Value) => void): void {
-    this.out.loop(first, this.size(axis), (index) => visit({ ...index, sweeps: true }));
+  #traversal(first: Value, axis: Axis, visit: (index: Value) => void): void {
+    this.out.loop(first, this.size(axis), (index) => visit({ ...index, traverses: true }));
   }
 }

@@ -14,7 +14,7 @@ interface Fold {
   step(running: Value[], elements: Coordinates[], origin?: Coordinates): Value[];
   /** Joins folds of interleaved elements, where their order cannot matter. Those of `b` lay `shift` past its origins. */
   merge?(a: Value[], b: Value[], shift: number): Value[];
-  /** Likewise for the folds of two runs of elements, `a` being the earlier. By default, `merge`. */
+  /** Joins the folds of two consecutive runs of elements, `a` being the earlier. By default, `merge`. */
   join?(a: Value[], b: Value[]): Value[];
   /** The fold of one element, where that is cheaper than a step from `empty`. */
   only?(element: Coordinates): Value[];
@@ -127,7 +127,7 @@ function storesFor(
   axis: Axis,
 ): { count: number; write(at: Coordinates): void; finish(): void } {
   const kept = lowering
-    .swept(inputs.filter(({ axes }) => axes.length === 1))
+    .traversed(inputs.filter(({ axes }) => axes.length === 1))
     .filter((node) => lowering.body.reread.has(node) && node.axes[0].name === axis.name && !lowering.storageOf(node))
     .map((node) => ({ node, buffer: lowering.memory.buffer(node) }));
   return {
@@ -137,22 +137,28 @@ function storesFor(
   };
 }
 
-/** Writes a step for each bit of a part's number. After them all, every part has heard from every other. */
-function acrossParts(out: Writer, step: (distance: Value) => void): void {
-  out.loop(out.constant(0), out.input('parts'), (bit) => {
+/**
+ * A butterfly over a trial's threads: one step for each bit of the rank. After the last, each thread has combined them
+ * all.
+ */
+function acrossRanks(out: Writer, step: (distance: Value) => void): void {
+  out.loop(out.constant(0), out.input('ranks'), (bit) => {
     const distance = out.ops.shiftLeft(1, bit);
-    out.breakUnless(out.ops.less(distance, out.input('parts')));
+    out.breakUnless(out.ops.less(distance, out.input('ranks')));
     step(distance);
   });
 }
 
-/** A part's running values, joined with those of the part at this distance. Both get the same. */
+/**
+ * A thread's running values, joined with those of the thread whose rank differs by `distance`. Both get the same
+ * result.
+ */
 function joinedAt(out: Writer, fold: Fold, own: Value[], distance: Value): Value[] {
   const { exchange, equal, bitAnd, select } = out.ops;
   const other = own.map((value) =>
-    fromWord(out, exchange(toWord(out, value), distance, out.input('parts')), value.dtype),
+    fromWord(out, exchange(toWord(out, value), distance, out.input('ranks')), value.dtype),
   );
-  const isEarlier = equal(bitAnd(out.input('part'), distance), 0);
+  const isEarlier = equal(bitAnd(out.input('rank'), distance), 0);
   const [a, b] = [
     own.map((value, i) => select(isEarlier, value, other[i])),
     own.map((value, i) => select(isEarlier, other[i], value)),
@@ -164,9 +170,9 @@ function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates
   const { out, memory, analysis } = lowering;
   const { axis } = group[0];
   const inputs = group.map(({ inputs: [input] }) => input);
-  const inFours = lowering.prepareSweep(inputs);
+  const inFours = lowering.prepareTraversal(inputs);
   const stores = storesFor(lowering, inputs, axis);
-  // An argMax keeps the maximum as it goes.
+  // The argMax over the same input, if there is one. It tracks the maximum anyway, so a max can reuse it.
   const keeperOf = ({ reduction, inputs: [input] }: Reduce): Reduce | undefined =>
     group.find((other) => reduction === 'max' && other.reduction === 'argMax' && other.inputs[0] === input);
   const folded = group.filter((node) => !keeperOf(node));
@@ -185,38 +191,38 @@ function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates
     }
     elements.forEach((at) => stores.write(at));
   };
-  // The parts of a trial share out a sweep if the order of its elements cannot matter, and it stores nothing. Inside
-  // another shared sweep each part holds a different element, and so reduces it alone.
-  const ownPart =
+  // A trial's threads split a reduction if the order of its elements cannot matter, and it stores nothing. Inside
+  // another split reduction each thread holds a different element, and so reduces it alone.
+  const isSplit =
     analysis.spreads &&
     out.scope.convergence !== 'thread' &&
     stores.count === 0 &&
     folds.every(({ fold }) => 'merge' in fold || 'join' in fold);
-  const joinParts = (): void => {
-    if (ownPart)
-      acrossParts(out, (distance) =>
+  const joinRanks = (): void => {
+    if (isSplit)
+      acrossRanks(out, (distance) =>
         folds.forEach(({ fold, chains }) => update(chains[0], (running) => joinedAt(out, fold, running, distance))),
       );
   };
   if (inFours) {
-    memory.loopOverFours(axis, (indices) => take(indices.map((index) => moved(outer, axis, index))), { ownPart });
+    memory.loopOverFours(axis, (indices) => take(indices.map((index) => moved(outer, axis, index))), { isSplit });
     for (const { fold, chains } of folds.filter(({ chains }) => chains.length > 1)) {
       const merge = (a: Value[], b: Value[], shift: number): Value[] => fold.merge?.(a, b, shift) ?? a;
       update(chains[0], (running) => merge(merge(running, chains[1], 1), merge(chains[2], chains[3], 1), 2));
     }
-    joinParts();
+    joinRanks();
     memory.loopOverRest(axis, (index) => take([moved(outer, axis, index)]));
   } else {
-    memory.count(memory.size(axis), ownPart, (index) => take([moved(outer, axis, { ...index, sweeps: true })]));
-    joinParts();
+    memory.count(memory.size(axis), isSplit, (index) => take([moved(outer, axis, { ...index, traverses: true })]));
+    joinRanks();
   }
   stores.finish();
   return group.map((node) => {
     const { fold, chains } = folds[folded.indexOf(keeperOf(node) ?? node)];
     const running = chains[0].map((variable) => out.snapshot(variable));
     const own = keeperOf(node) ? running[1] : fold.finish(running);
-    const result = ownPart ? out.ops.joined(own) : own;
-    // Adding 0 turns -0 into 0. Which of the two is the extreme would otherwise depend on how the sweep was shared out.
+    const result = isSplit ? out.ops.joined(own) : own;
+    // Adding 0 turns -0 into 0. Which of the two is the extreme would otherwise depend on how the loop was split.
     return node.dtype === 'float32' && node.reduction !== 'sum' ? out.ops.add(result, 0) : result;
   });
 }
@@ -231,7 +237,7 @@ export function lowerCumSum(lowering: Lowering, node: NodeOf<'cumSum'>, at: Coor
     return addElement(lowering, lowering.evaluate(node, moved(at, axis, out.constant(constant - 1))), inputs[0], at);
   }
   lowering.atHome(node, [], () => {
-    const inFours = lowering.prepareSweep(inputs);
+    const inFours = lowering.prepareTraversal(inputs);
     const stores = storesFor(lowering, [...inputs], axis);
     const buffer = memory.buffer(node);
     const others = node.axes.filter(({ name }) => name !== axis.name);

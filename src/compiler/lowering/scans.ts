@@ -43,10 +43,10 @@ export class ScanWriter {
       const advance = this.#part(i, this.analysis, (lowering) => this.#advance(lowering, scan, i === scans.length - 1));
       out.emit({ kind: 'if', condition: isChosen, body: advance });
     });
-    return { body: out.root.statements, firstSweptRow: this.layout.firstSweptRow };
+    return { body: out.root.statements, firstTraversedRow: this.layout.firstTraversedRow };
   }
 
-  /** Code that shares no value with any other, and sees the final state of earlier scans. */
+  /** Writes a section of the kernel that shares no value with any other, and sees the final state of earlier scans. */
   #part(scanIndex: number, analysis: Analysis, write: (lowering: Lowering) => void): Statement[] {
     const out = new Writer();
     const memory = new Memory(out, this.layout, this.inventory, analysis.isUnrolled);

@@ -1,6 +1,6 @@
 import type { Node } from '../../tensor/node.ts';
-import type { Lowering } from './lowering.ts';
 import { Scope, type Value } from '../ir/scope.ts';
+import type { Lowering } from './lowering.ts';
 
 /** Below this cost, computing a value every round beats looking it up. */
 const WORTH_SCHEDULING = 12;
@@ -15,14 +15,14 @@ export function lowerScheduled(lowering: Lowering, node: Node): Value | undefine
   const [variable] = analysis.freeVariables(node);
   const round = lowering.evaluate(variable);
   if (round.cursor?.outside !== out.root || out.floor.depth > round.scope.depth) return undefined;
-  // A lane's share is lost once its thread has left the loop.
+  // The lookup is a warp shuffle, so it needs every thread still in the loop.
   if (round.scope.convergence !== 'warp') return undefined;
 
   const { add, sub, bitAnd, equal, or, readLane } = out.ops;
   const schedule = out.within(out.root, () => out.variable(out.constant(0, 'float32')));
   const { first } = round.cursor;
   const lane = out.within(round.scope, () => bitAnd(round, sub(out.input('lanes'), 1)));
-  // Its parent is the root, so that it sees none of the values made from this round's own number.
+  // The refresh is a child of the root scope, so that it reuses no value made from the present round's number.
   const refresh = new Scope(out.root);
   const write = (): void => {
     const rounds = add(sub(out.snapshot(round), out.snapshot(lane)), out.input('lane'));

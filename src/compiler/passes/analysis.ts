@@ -41,7 +41,7 @@ export class Analysis {
   constructor(
     program: Program,
     readonly isUnrolled: IsUnrolled,
-    /** The parts of a trial share out its reductions. */
+    /** Whether a trial's reductions may be split among several threads. */
     readonly spreads = false,
   ) {
     this.#scalarVariables = scalarVariables(program);
@@ -80,10 +80,10 @@ export class Analysis {
     return this.freeVariables(node).size === 0 ? 0 : costs.reduce<number>((a, b) => a + (b ?? 0), ownCost(node));
   });
 
-  /** `roots` are all the nodes that the body needs; `sweptRoots` are those of which it needs every element. */
-  body(roots: readonly Node[], sweptRoots: readonly Node[] = roots): Body {
+  /** `roots` are all the nodes that the body needs; `traversedRoots` are those of which it needs every element. */
+  body(roots: readonly Node[], traversedRoots: readonly Node[] = roots): Body {
     const order = topologicalOrder(roots, alwaysEvaluatedInputs);
-    const passes = new Map(sweptRoots.map((root) => [root, new Set([Infinity])]));
+    const passes = new Map(traversedRoots.map((root) => [root, new Set([Infinity])]));
     const reread = new Set<Node>();
     for (const node of order.toReversed()) {
       let own = [...(passes.get(node) ?? [])];
@@ -92,7 +92,7 @@ export class Analysis {
         own = [Math.min(...own)];
       }
       if ('axis' in node && !this.isUnrolled(node.axis)) own = [this.level(node)];
-      for (const input of sweptInputs(node).filter(this.isLooped)) {
+      for (const input of traversedInputs(node).filter(this.isLooped)) {
         passes.set(input, new Set([...(passes.get(input) ?? []), ...own]));
       }
     }
@@ -107,7 +107,7 @@ function alwaysEvaluatedInputs(node: Node): readonly Node[] {
 }
 
 /** The inputs that are read at every element when the node is. */
-export function sweptInputs(node: Node): readonly Node[] {
+export function traversedInputs(node: Node): readonly Node[] {
   if (node.op === 'at')
     return node.inputs.filter((input, i) => i > 0 || input.axes.some((one) => hasAxis(node.axes, one)));
   if (node.op !== 'result') return node.inputs;

@@ -16,11 +16,11 @@ export function cacheIncrementally(program: Program): Program {
 
 /** How a function of sparsely updated state changes. */
 interface Sparse {
-  /** Where it changes in every round. */
+  /** The indices at which the function changes in every round. */
   readonly indices: ReadonlySet<Node>;
-  /** When it changes everywhere. */
+  /** The conditions under which it changes at every index. */
   readonly conditions: ReadonlySet<Node>;
-  /** Of one element. */
+  /** The cost of computing one element. */
   readonly cost: number;
 }
 

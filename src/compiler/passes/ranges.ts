@@ -7,7 +7,10 @@ export type Range = readonly [number, number];
 /** A normal draw is at most 5.77 in size. */
 const DRAWS = { uniform: [0, 1], normal: [-6, 6] } as const;
 
-/** Each is monotone in each operand, with or without rounding, so its extremes are at the corners. */
+/**
+ * Operations that are monotone in each operand, with or without rounding. Their extremes are at the corners of the
+ * operands' ranges.
+ */
 const MONOTONE: Partial<Record<ElementwiseOp, (a: number, b: number) => number>> = {
   add: (a, b) => a + b,
   sub: (a, b) => a - b,

@@ -28,7 +28,7 @@ const MIXED_FORMS: Spellings = {
   productHigh: (a, b) => `product_high(${a}, ${b})`,
   productLow: (a, b) => `product_low(${a}, ${b})`,
   readLane: (a, lane) => `read_lane(${a}, ${lane})`,
-  exchange: (a, distance, parts) => `exchange_i(${a}, ${distance}, ${parts})`,
+  exchange: (a, distance, ranks) => `exchange_i(${a}, ${distance}, ${ranks})`,
   quad: (...words) => `{{${words.join(', ')}}}`,
   quadWord: (quad, word) => `quad_word(&${quad}, ${word})`,
   lookup: (table, index) => `lookup(args + ${table}, ${index})`,
@@ -92,10 +92,10 @@ function spell(statement: Statement, indent: string): string {
 const block = (body: readonly Statement[], indent: string): string =>
   `{\n${body.map((statement) => `${indent}  ${spell(statement, `${indent}  `)}\n`).join('')}${indent}}`;
 
-export const renderC = ({ body, firstSweptRow }: KernelCode): string => `
-#define FIRST_SWEPT_ROW ${firstSweptRow ?? 0}
-#define HAS_SWEPT_ROWS ${Number(firstSweptRow !== undefined)}
+export const renderC = ({ body, firstTraversedRow }: KernelCode): string => `
+#define FIRST_TRAVERSED_ROW ${firstTraversedRow ?? 0}
+#define HAS_TRAVERSED_ROWS ${Number(firstTraversedRow !== undefined)}
 
-INLINE void advance(const int *args, Rows state, Rows swept, Rows records, vi trial, vi lane, int lanes,
-                    int part, int parts, int key0, int key1, int scan, int from, int to) ${block(body, '')}
+INLINE void advance(const int *args, Rows state, Rows traversed, Rows records, vi trial, vi lane, int lanes,
+                    int rank, int ranks, int key0, int key1, int scan, int from, int to) ${block(body, '')}
 `;

@@ -52,7 +52,7 @@ const typeOf = ({ scalar }: Operand): ValueType => (scalar ? I32 : V128);
 
 /** A function's locals. They are reused, since engines allow only 50,000 and compile slowly with many. */
 export class Locals {
-  /** Of those that follow the parameters. */
+  /** The types of the locals that follow the parameters. */
   readonly types: ValueType[] = [];
   readonly #indices: Map<string, number>;
   readonly #free: Record<ValueType, number[]> = { [I32]: [], [V128]: [] };

@@ -8,7 +8,7 @@ export const LANES = 4;
 export const ROW_BYTES = 4 * LANES;
 const EACH_LANE = [0, 1, 2, 3];
 
-/** Of the exported function, `advance`. The first three are addresses in memory. */
+/** The parameters of the exported function, `advance`. The first three are addresses in memory. */
 const PARAMETERS = ['args', 'state', 'records', 'firstTrial', 'key0', 'key1', 'scan', 'from', 'to'];
 
 export interface WasmKernel {
@@ -152,7 +152,7 @@ class Renderer {
   }
 
   #firstRow({ place: { area }, firstRow, shift }: Address): Pointer {
-    const offset = ((area === 'swept' ? (this.code.firstSweptRow ?? 0) : 0) + shift) * ROW_BYTES;
+    const offset = ((area === 'traversed' ? (this.code.firstTraversedRow ?? 0) : 0) + shift) * ROW_BYTES;
     return this.#moved({ base: this.#get(area === 'records' ? 'records' : 'state'), offset }, firstRow, ROW_BYTES);
   }
 

@@ -14,7 +14,7 @@ const stepsEvenly = ({ values }: Column): boolean =>
   values.length > 2 &&
   values[1] > values[0] &&
   values.every((value, i) => Math.abs(value - values[0] - i * (values[1] - values[0])) < 1e-9 * (1 + Math.abs(value)));
-/** 202010 or 20201031. */
+/** Whether a number is a date stamp, such as 202010 or 20201031. */
 export const isStamp = (value: number): boolean =>
   /^(18|19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$/.test(String(value));
 

@@ -52,7 +52,10 @@ export const isDate = (cell: string): boolean => DATE.test(cell);
 /** A column whose name ends in (%) holds percentages. */
 export const isInPercent = (name: string): boolean => /[([]%[)\]]$/.test(name);
 
-/** Each is a bit, so that `|` gives all the kinds that a column has. A mark is `open` where it may group thousands. */
+/**
+ * The kinds of cell, as bit flags, so that `|` gives all the kinds in a column. A separator is `open` if it may group
+ * thousands or mark a decimal.
+ */
 export const KIND = { whole: 1, point: 2, comma: 4, openPoint: 8, openComma: 16, missing: 32, date: 64, text: 128 };
 export const NUMERIC = KIND.whole | KIND.point | KIND.comma | KIND.openPoint | KIND.openComma;
 

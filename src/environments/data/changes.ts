@@ -1,5 +1,5 @@
 // How much a table's means really vary, for the policies' `auto` tunings.
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import { variationOf } from '../piecewise.ts';
 
 /** Rows are pooled into at most this many blocks, which bounds the work. */
@@ -10,7 +10,7 @@ export interface Means {
   readonly values: Float64Array;
   readonly arms: number;
   readonly roundsPerRow: number;
-  /** Of one reward. Absent for Bernoulli rewards. */
+  /** The variance of one reward. Absent for Bernoulli rewards. */
   readonly variance?: number;
 }
 

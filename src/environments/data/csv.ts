@@ -26,8 +26,19 @@ const DIRECTION = /^(```|sep=)/;
 const HEAD_ROWS = 200;
 /** A row is parsed again with each piece until it ends, so one that never does must be refused. */
 const LONGEST_ROW = 2 ** 23;
-/** Few enough characters that their rows are done with before the young heap fills. */
+/**
+ * Text is parsed this many characters at a time, so that its rows are freed while they are still in V8's young
+ * generation.
+ */
 const SLICE = 2 ** 15;
+
+/** A row starts one line above the text's last for each line break inside its cells. */
+function textOfLastRow(text: string, cells: readonly string[]): string {
+  let start = text.length;
+  for (let lines = cells.join('').split('\n').length; lines > 0; lines--)
+    start = start > 0 ? text.lastIndexOf('\n', start - 1) : -1;
+  return text.slice(start + 1);
+}
 
 function* rowsOf(pieces: Iterable<string>, delimiter: string, name: string): Generator<Row> {
   let [rest, number] = ['', 0];
@@ -38,11 +49,11 @@ function* rowsOf(pieces: Iterable<string>, delimiter: string, name: string): Gen
   function parsed(given: string, isLast: boolean): Row[] {
     const rows: Row[] = [];
     const text = given.includes(' "') ? given.replace(loosened, '') : given;
-    const parser = new Papa.Parser({ delimiter, newline: '\n', fastMode: false });
-    const { data, errors, meta } = parser.parse(text, 0, !isLast) as Papa.ParseResult<string[]>;
+    const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n', fastMode: false });
+    // The last row may go on in the next slice, so it is parsed again with that.
+    rest = isLast ? '' : textOfLastRow(text, data.pop() ?? []);
     const [broken] = errors.filter(({ row = 0 }) => isLast || row < data.length);
     if (broken) throw openQuote(number + (broken.row ?? 0) + 1);
-    rest = text.slice(meta.cursor);
     if (rest.length > LONGEST_ROW) throw openQuote(number + data.length + 1);
     const hasDirections = text.includes('```') || text.includes('sep=');
     for (const record of data) {

@@ -1,7 +1,7 @@
 // Which row of a CSV file names its columns.
 
 import z from 'zod';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import { listInWords } from '../../params/describe.ts';
 import { ParamError, showValue, unknownName } from '../../params/validate.ts';
 import { KIND, isNumber, kindOf, numberIn } from './cells.ts';
@@ -20,7 +20,10 @@ export type ColumnName = z.output<typeof columnField>;
 
 const CLOCKS = 'date|time|date.?time|timestamp|year|month|week|day|hour|round|step|period|index|row';
 export const isClockName = (name: string): boolean => new RegExp(`^(${CLOCKS})s?$`, 'i').test(name);
-/** Such as week_start. An arm may have such a name too, so its values must agree. */
+/**
+ * Whether a column's name suggests a time, as week_start does. An arm may have such a name too, so its values must
+ * agree.
+ */
 export const hintsAtClock = (name: string): boolean =>
   new RegExp(`(^|[^a-z])(${CLOCKS}|iter(ation)?|epoch|episode|trial|t)s?([^a-z]|$)`, 'i').test(
     name.replace(/(?<=[a-z])(?=[A-Z])/g, ' '),
@@ -59,7 +62,7 @@ function aligned(csv: Csv, names: readonly string[], data: readonly Row[], width
   );
 }
 
-/** Of a table of numbers: the widest row above its data, which leaves out any title. */
+/** Finds the header of a table of numbers: the widest row above its data, which leaves out any title. */
 export function findHeader(csv: Csv, hasHeader?: boolean): Header {
   const { head } = csv;
   const numeric = head.filter(({ cells }) => cells.some(isNumber));
@@ -102,7 +105,10 @@ export function requiredColumn(csv: Csv, names: readonly string[], field: string
   throw new ParamError(field, `missing. It must be a column of ${csv.name}: ${listInWords(shownNames(names))}.`);
 }
 
-/** Of a file whose columns the user names: the row that has most of those names, or else the first full row. */
+/**
+ * Finds the header of a file whose columns the user names: the row that has most of those names, or else the first full
+ * row.
+ */
 export function findNamedHeader(csv: Csv, wanted: readonly ColumnName[], hasHeader?: boolean): Header {
   const { head } = csv;
   if (head.length === 0) throw new ParamError('file', `${csv.name} is empty.`);

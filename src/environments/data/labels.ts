@@ -37,7 +37,7 @@ export class Labels {
   }
 
   #add(slice: string): number {
-    // A slice would keep the whole piece of the file that it came from.
+    // The label is copied, since V8's substring would keep the file's whole piece of text alive.
     const label = [...slice].join('');
     const known = this.#byKey.get(keyOf(label));
     const number = known ?? this.#names.push(label) - 1;

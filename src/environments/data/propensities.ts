@@ -1,5 +1,5 @@
 // The chance that the logged arm had, and checks that replay can rest on it.
-import { filled, total } from '../../inference/matrix.ts';
+import { filled, total } from '../../common/arrays.ts';
 import { showValue } from '../../params/validate.ts';
 
 /** A log's events, in order. Those from one `start` to the next have equal times and no order. */

@@ -1,7 +1,7 @@
 // A log's rows, in the order of their times. The file is streamed, and only the columns that are asked for are kept.
 import type { DataFile } from '../../bandit/environment.ts';
-import { filled } from '../../inference/matrix.ts';
-import { LIMITS } from '../../limits.ts';
+import { filled } from '../../common/arrays.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { ParamError, showValue } from '../../params/validate.ts';
 import { ambiguousKind, isInPercent, numberIn, numberKind, numberProblem, truthIn } from './cells.ts';
 import { cellError, type Csv, csvOf, tooWide } from './csv.ts';

@@ -1,5 +1,5 @@
 import type { DataFile } from '../../bandit/environment.ts';
-import { LIMITS } from '../../limits.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { ParamError, showValue } from '../../params/validate.ts';
 import { armColumns, isStamp, roleOf } from './arm-columns.ts';
 import { KIND, hasGroupedDigits, isMissing, isNumber, kindOf, numberProblem } from './cells.ts';
@@ -27,7 +27,7 @@ export interface NumberTable {
 
 const SUMMARY_LABEL = /^(grand |sub)?(total|sum|average|mean)s?\b/i;
 
-/** Such as -99.99 and -999. */
+/** Whether a number is a code for a missing value, such as -99.99 or -999. */
 const isMissingCode = (value: number): boolean => value <= -99 && /^-9+(\.9+)?$/.test(String(value));
 
 const codeAdvice = (code: number): string =>

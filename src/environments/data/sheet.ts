@@ -14,6 +14,7 @@ import {
 import { type Csv, type Row, cellError, tooWide } from './csv.ts';
 import { Growing } from './growing.ts';
 import type { Header } from './header.ts';
+import { yearFirstTime } from './times.ts';
 
 /** Rows `from` up to `to`, counted from 0 among the rows of data. */
 export type Stretch = { readonly from: number; readonly to: number };
@@ -32,8 +33,6 @@ export interface Column {
 /** Short rows are filled out, so a file can have more cells than bytes. */
 const MOST_CELLS = 2 ** 26;
 const MOST_WORDY = 1000;
-
-const yearFirstTime = (cell: string): number => (/^\d{4}[-/]\d\d/.test(cell) ? Date.parse(cell) : NaN);
 
 export class Sheet {
   readonly width: number;

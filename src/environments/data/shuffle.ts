@@ -1,5 +1,5 @@
 // A random order for each trial, in little state: a Feistel network whose round functions are tables of random numbers.
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import { axis, loop, type Random, Tensor, when, where } from '../../tensor/index.ts';
 
 const STAGES = 6;
@@ -11,14 +11,14 @@ export type Shuffle = { readonly keys: Tensor; readonly offsets: Tensor };
 
 const sideFor = (size: number): number => Math.max(LEAST_SIDE, Math.ceil(Math.sqrt(size)));
 
-/** For runs of up to `longest` items. */
+/** Makes random permutations of up to `longest` items. */
 export function shuffler(longest: number) {
   const stages = axis('shuffle stages', STAGES);
   const slots = axis('shuffle keys', LEAST_KEYS + sideFor(longest), { resizable: true });
   const offsetsFrom = (random: Random): Tensor => random.integer('offsets', LEAST_KEYS, stages);
   return {
     init: (random: Random): Shuffle => ({ keys: random.uniform('keys', stages, slots), offsets: offsetsFrom(random) }),
-    /** Another order. */
+    /** Draws the tables for a new permutation. */
     renewed: ({ keys, offsets }: Shuffle, isDue: Tensor, random: Random): Shuffle => ({
       keys,
       offsets: when(isDue, () => offsetsFrom(random), offsets),

@@ -1,4 +1,4 @@
-// The times of a log's rows. They only have to be put in order.
+// The dates and times in a file's rows. They only have to be put in order.
 import { ParamError } from '../../params/validate.ts';
 import { numberIn } from './cells.ts';
 import { Growing } from './growing.ts';
@@ -40,6 +40,24 @@ function readingsOf(date: string): [number, number] {
   return numbers.length === 2 && numbers[1].length === 4 ? both(daysOf(b, a, 1)) : [daysOf(c, b, a), daysOf(c, a, b)];
 }
 
+/** A cell's date as it is written, and the seconds of its clock time, if any, from that day's start in UTC. */
+function dateAndClock(cell: string): { text: string; seconds: number } {
+  const clock = CLOCK.exec(cell);
+  if (!clock) return { text: cell, seconds: 0 };
+  const [, hour, minute, second = '0', half, sign, zoneHours = 0, zoneMinutes = 0] = clock;
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
+  const offset = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
+  const seconds = 60 * (60 * hours + Number(minute) - offset) + Number(second.replace(',', '.'));
+  return { text: cell.slice(0, clock.index), seconds };
+}
+
+/** The seconds since 1970 of a date that starts with its year, and so has one reading. NaN for any other cell. */
+export function yearFirstTime(cell: string): number {
+  if (!/^\d{4}[-/]\d\d/.test(cell)) return NaN;
+  const { text, seconds } = dateAndClock(cell);
+  return readingsOf(text)[0] * DAY_SECONDS + seconds;
+}
+
 /** Reads a column of numbers, or of dates and times. */
 export class Times {
   readonly #seconds = new Growing(Float64Array);
@@ -60,8 +78,7 @@ export class Times {
     this.#areNumbers ??= number !== undefined;
     if (this.#areNumbers) return (this.#seconds.push(number ?? NaN), number !== undefined);
     if (this.#addedQuickly(cell)) return true;
-    const clock = CLOCK.exec(cell);
-    const text = clock ? cell.slice(0, clock.index) : cell;
+    const { text, seconds } = dateAndClock(cell);
     let date = this.#dates.get(text);
     if (!date) {
       const { readings } = (date = { number: this.#dates.size, readings: readingsOf(text) });
@@ -71,11 +88,7 @@ export class Times {
     }
     this.#dateNumbers.push(date.number);
     this.#latest = { text, number: date.number };
-    if (!clock) return (this.#seconds.push(0), true);
-    const [, hour, minute, second = '0', half, sign, zoneHours = 0, zoneMinutes = 0] = clock;
-    const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-    const offset = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
-    this.#seconds.push(60 * (60 * hours + Number(minute) - offset) + Number(second.replace(',', '.')));
+    this.#seconds.push(seconds);
     return true;
   }
 

@@ -1,3 +1,4 @@
+import { ln } from '../../common/portable-log.ts';
 import type { Spec } from '../catalogue.ts';
 import type { Preset } from './preset.ts';
 
@@ -6,7 +7,7 @@ const [HORIZON, DIMENSIONS, RIDGE, DELTA] = [6000, 2, 0.1, 0.01];
 /** The authors' widths grow with the round. Ours are constant, so each is theirs once its memory is full. */
 const width = (information: number): number => Math.sqrt(RIDGE) + Math.sqrt(information);
 const fullWidth = (weight: number): number =>
-  width(2 * Math.log(1 / DELTA) + DIMENSIONS * Math.log1p(weight / (RIDGE * DIMENSIONS)));
+  width(2 * ln(1 / DELTA) + DIMENSIONS * Math.log1p(weight / (RIDGE * DIMENSIONS)));
 const rounded = (value: number): number => Number(value.toPrecision(4));
 
 /** The policies of the authors' experiments, tuned for this total variation of theta. */
@@ -18,7 +19,7 @@ function policiesFor(variation: number): Spec[] {
     {
       type: 'sliding-window-linear-ucb',
       window,
-      alpha: rounded(width(DIMENSIONS * Math.log((1 + window / RIDGE) / DELTA))),
+      alpha: rounded(width(DIMENSIONS * ln((1 + window / RIDGE) / DELTA))),
       ridge: RIDGE,
     },
     { type: 'discounted-linear-ucb', discount, alpha: rounded(fullWidth(1 / (1 - discount ** 2))), ridge: RIDGE },

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { basename, dirname, extname, join } from 'node:path';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { AtomicFile, makeFolder, writeAtomically } from '../atomic-file.ts';
 
 export const RESULT_FILE = 'result.json';

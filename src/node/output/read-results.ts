@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { InputError, messageOf } from '../../errors.ts';
+import { InputError, messageOf } from '../../common/errors.ts';
 import { type Result, RESULT_FORMAT } from '../../experiment/result.ts';
 import type { SampleTrial } from '../../experiment/sample-trial.ts';
 import { isRecord } from '../../params/validate.ts';
@@ -13,7 +13,7 @@ import { cellFile, isOurs, RESULT_FILE, SAMPLE_FILE, SUMMARY_FILE } from './fold
 /** The longest text that JavaScript holds. */
 const MOST_BYTES = 2 ** 29;
 
-// These check what the tables and figures read. Anything else may be there too.
+// The schemas check only what tables and figures read. Other fields pass through.
 const [texts, numbers] = [z.array(z.string()), z.array(z.number())];
 const amount = z.number().nullable();
 const bound = z.object({

@@ -1,67 +1,61 @@
 import { withBounds } from '../../experiment/bounds.ts';
-import { replayTrial } from '../../experiment/replay.ts';
 import type { Result } from '../../experiment/result.ts';
 import { sampleTrial, type SampleTrial } from '../../experiment/sample-trial.ts';
 import { type TrialBlock } from '../../experiment/tally.ts';
-import { curveRows, CURVES_HEADER, replayRows, trialRows, trialsHeader } from '../../report/csv.ts';
+import { traceTrial } from '../../experiment/trial-trace.ts';
+import { curveRows, CURVES_HEADER, traceRows, trialRows, trialsHeader } from '../../report/csv.ts';
 import { MOST_LINES } from '../../report/run-figures.ts';
 import { runReport } from '../../report/run-report.ts';
-import type { Asked, Caller, StudyOptions } from '../ask.ts';
+import type { PlannedRequest, Caller, SimulateOptions } from '../host.ts';
 import { requireStillClaimed } from '../store/claim.ts';
 import { inFolder } from '../store/in-folder.ts';
 import { CURVES_FILE, keepsTrials, removeIfOurs, RESULT_FILE, SAMPLE_FILE, TRACE_FILE, TRIALS_FILE } from './folder.ts';
 import { trialBlocks } from './trial-blocks.ts';
 import { REPORT_FILES, writeReport } from './write-report.ts';
 
-export interface RunOptions {
-  /** Set the papers' regret bounds beside the measured regret. */
-  bounds?: boolean;
-  /** With `out`: also write every trial's final values to trials.csv. */
-  perTrial?: boolean;
-  /** With `out`: also write this trial (from 1) round by round to trace.csv. */
-  trace?: number;
-  /** Gets every trial's final values, a block at a time. The run waits for it. */
-  onTrials?: (block: TrialBlock) => void | Promise<void>;
-}
-
 /** A run whose trials go through a folder, so that it can be resumed or extended. */
 export function runInFolder(
-  asked: Asked,
-  options: StudyOptions & RunOptions & { out: string },
+  planned: PlannedRequest,
+  options: SimulateOptions & { out: string },
   caller: Caller,
 ): Promise<Result> {
   const { out, signal, trace, onTrials } = options;
-  const { plan } = asked.grid.cells[0];
+  const { plan } = planned.grid.cells[0];
   const perTrial = keepsTrials(out, options);
   const optional = [...(perTrial ? [TRIALS_FILE] : []), ...(trace === undefined ? [] : [TRACE_FILE])];
   const writes = [RESULT_FILE, CURVES_FILE, SAMPLE_FILE, ...REPORT_FILES, ...optional];
   const everyTrial = perTrial || onTrials !== undefined;
 
-  return inFolder(asked, { ...options, everyTrial, writes }, caller, async ({ study, manifest, folder, complete }) => {
-    const [cell] = study.cells;
-    const backend = await asked.backend();
-    // The trace comes first, since it is most wanted when the run itself fails.
-    if (trace !== undefined)
-      await folder.write(TRACE_FILE, replayRows(await replayTrial(plan, trace, backend, options)));
-    await complete();
-    const measured = study.resultOf(cell, manifest.baseline).result;
-    const result = options.bounds ? await withBounds(plan, measured, backend, signal) : measured;
-    function* blocks(): Generator<TrialBlock> {
-      for (const policy of cell.units.keys()) yield* trialBlocks(study, cell, policy);
-    }
-    await requireStillClaimed(out, manifest);
-    await folder.write(RESULT_FILE, `${JSON.stringify(result)}\n`);
-    await folder.write(CURVES_FILE, `${CURVES_HEADER}\n`, curveRows(result));
-    const curves = [...new Set(result.policies.flatMap(({ final }) => Object.keys(final.quantiles)))];
-    if (perTrial) await folder.write(TRIALS_FILE, `policy,${trialsHeader(curves)}`, trialRows(blocks(), curves));
-    else await removeIfOurs(out, [TRIALS_FILE]);
-    const traced: SampleTrial[] = [];
-    for (let policy = 0; trace !== undefined && policy < Math.min(plan.policies.length, MOST_LINES); policy++)
-      traced.push(await sampleTrial(plan, backend, signal, { policy, trial: trace }));
-    const sample = { ...(await sampleTrial(plan, backend, signal)), traced };
-    await folder.write(SAMPLE_FILE, `${JSON.stringify(sample)}\n`);
-    await writeReport(folder, runReport(result, { command: manifest.command || undefined, sample }), signal);
-    if (onTrials) for (const block of blocks()) await onTrials(block);
-    return result;
-  });
+  return inFolder(
+    planned,
+    { ...options, everyTrial, writes },
+    caller,
+    async ({ study, manifest, folder, complete }) => {
+      const [cell] = study.cells;
+      const backend = await planned.backend();
+      // The trace comes first, since it is most wanted when the run itself fails.
+      if (trace !== undefined)
+        await folder.write(TRACE_FILE, traceRows(await traceTrial(plan, trace, backend, options)));
+      await complete();
+      const measured = study.resultOf(cell, manifest.baseline).result;
+      const result = options.bounds ? await withBounds(plan, measured, backend, signal) : measured;
+      function* blocks(): Generator<TrialBlock> {
+        for (const policy of cell.units.keys()) yield* trialBlocks(study, cell, policy);
+      }
+      await requireStillClaimed(out, manifest);
+      await folder.write(RESULT_FILE, `${JSON.stringify(result)}\n`);
+      await folder.write(CURVES_FILE, `${CURVES_HEADER}\n`, curveRows(result));
+      const curves = [...new Set(result.policies.flatMap(({ final }) => Object.keys(final.quantiles)))];
+      if (perTrial) await folder.write(TRIALS_FILE, `policy,${trialsHeader(curves)}`, trialRows(blocks(), curves));
+      else await removeIfOurs(out, [TRIALS_FILE]);
+      const traced: SampleTrial[] = [];
+      for (let policy = 0; trace !== undefined && policy < Math.min(plan.policies.length, MOST_LINES); policy++)
+        traced.push(await sampleTrial(plan, backend, signal, { policy, trial: trace }));
+      const sample = { ...(await sampleTrial(plan, backend, signal)), traced };
+      await folder.write(SAMPLE_FILE, `${JSON.stringify(sample)}\n`);
+      await writeReport(folder, runReport(result, { command: manifest.command || undefined, sample }), signal);
+      if (onTrials) for (const block of blocks()) await onTrials(block);
+      return result;
+    },
+  );
 }

@@ -1,3 +1,4 @@
+import { VERSION } from '../../common/version.ts';
 import { scalarCurves, shownOf } from '../../experiment/outline.ts';
 import type { Result } from '../../experiment/result.ts';
 import { latestRevision } from '../../experiment/revisions.ts';
@@ -15,7 +16,6 @@ import {
   withoutNullCurves,
 } from '../../study/sweep/summary.ts';
 import type { Cell } from '../../study/unit.ts';
-import { VERSION } from '../../version.ts';
 import { DiskStore } from '../store/disk-store.ts';
 import type { Manifest } from '../store/manifest.ts';
 import { cellFile, CURVES_FILE, OutFolder, removeIfOurs, SUMMARY_CSV, SUMMARY_FILE, TRIALS_FILE } from './folder.ts';

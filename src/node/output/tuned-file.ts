@@ -4,7 +4,8 @@ import { rename } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { isRecord } from '../../params/validate.ts';
 import { experimentText } from '../../report/run-report.ts';
-import { readManifest, type Request, requestIn } from '../store/manifest.ts';
+import { type Request, requestIn } from '../store/manifest.ts';
+import { readManifest } from '../store/read-manifest.ts';
 import { isOurs, TUNED_FILE } from './folder.ts';
 
 /** An experiment whose data files are named from another folder. */

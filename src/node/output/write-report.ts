@@ -1,4 +1,4 @@
-import { inParallel } from '../../parallel.ts';
+import { inParallel } from '../../common/parallel.ts';
 import type { Figure } from '../../report/figures/figure.ts';
 import { SIZES } from '../../report/figures/sizes.ts';
 import { latexTable, markdownTable } from '../../report/markup.ts';

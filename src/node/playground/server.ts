@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
-import { codeOf, messageOf, RunError } from '../../errors.ts';
+import { codeOf, messageOf, RunError } from '../../common/errors.ts';
 import type { Site } from './site.ts';
 
 const LOOPBACK = '127.0.0.1';

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, RunError } from '../../errors.ts';
+import { InputError, RunError } from '../../common/errors.ts';
 import { makeFolder, writeAtomically } from '../atomic-file.ts';
 
 /** Each of the site's files has these words near its start, in any release. */
 export const SITE_MARK = 'driftarm playground';
 const MARKED_BYTES = 64;
 
-/** The same from src and from dist. */
+/** The built site. This path leads there both from src and from dist. */
 const SITE_FOLDER = new URL('../../../dist/site/', import.meta.url);
 
 /** The site's files, by name. */

@@ -3,7 +3,7 @@ import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { codeOf, InputError, messageOf, RunError } from '../../errors.ts';
+import { codeOf, InputError, messageOf, RunError } from '../../common/errors.ts';
 import { isRecord } from '../../params/validate.ts';
 import { quoted } from '../../report/shell.ts';
 import { makeFolder, writeAtomically } from '../atomic-file.ts';
@@ -18,14 +18,14 @@ shift
 exec "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards"
 `;
 
-/** Options that would take the array out of our hands. */
+/** sbatch options that are refused, since we must control the job array ourselves. */
 const RESERVED = /^(-[aDW]|--(array|chdir|wait|wrap|test-only)(=|$))/;
 /** This sets only how many tasks may run at once, as in --array=%4. */
 const THROTTLE = /^(?:-a|--array=)%([1-9]\d*)$/;
-/** Under this, sbatch would not print the job's id. Nothing else of its output is shown anyway. */
+/** sbatch's quiet option is dropped, since it would hide the job's id. None of sbatch's other output is shown anyway. */
 const QUIET = /^(-Q+|--qui(et?)?)$/;
 
-/** Polling slows from the first to the second, to spare a busy controller. */
+/** The interval between polls grows from the first of these to the second, to spare a busy controller. */
 const POLL_MS = { first: 500, slowest: 30_000 };
 /** A controller may be restarting, so squeue may fail this many times in a row. */
 const MOST_FAILURES = 10;

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { InputError, RunError } from '../../errors.ts';
-import { LIMITS } from '../../limits.ts';
+import { InputError, RunError } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { showValue } from '../../params/validate.ts';
 import { type BackendChoice, checkChoice } from '../../runtime/choose.ts';
 import { Study } from '../../study/study.ts';
-import type { Caller, StudyOptions } from '../ask.ts';
+import type { Caller, StudyOptions } from '../host.ts';
 import { DiskStore } from '../store/disk-store.ts';
 import {
   activeJob,

@@ -1,16 +1,17 @@
 import isEqual from 'fast-deep-equal';
 import { rm } from 'node:fs/promises';
-import { InputError, RunError } from '../../errors.ts';
-import { comparisonOf, type EarnedIn, type WiderSpread } from '../../experiment/comparison.ts';
+import { InputError, RunError } from '../../common/errors.ts';
+import { comparisonOf, type WiderSpread } from '../../experiment/comparison.ts';
 import { type Change, changesTo, latestRevision, outdatedNotice, runOf } from '../../experiment/revisions.ts';
 import { PAIRED_TRIALS } from '../../experiment/tally.ts';
 import { firstFew } from '../../params/describe.ts';
 import type { Backend, BackendName } from '../../runtime/backend.ts';
 import { PairedSpread } from '../../statistics/samples.ts';
 import { Batcher } from '../../study/batcher.ts';
+import type { FusedGroup } from '../../study/fusion.ts';
 import {
   emptyTallies,
-  type Holding,
+  type StoredTrials,
   type Intake,
   mostTrialsInBatch,
   type Part,
@@ -18,10 +19,10 @@ import {
   sourceOf,
   type Store,
 } from '../../study/store.ts';
-import type { Team } from '../../study/teams.ts';
 import type { Cell, Span, Unit } from '../../study/unit.ts';
 import { writeAtomically } from '../atomic-file.ts';
 import { bestCover, gapsIn, type Interval } from './cover.ts';
+import { type EarnedIn, earnedRule } from './format-1/parts.ts';
 import type { StoredUnit } from './identity.ts';
 import type { Manifest } from './manifest.ts';
 import { decodePart, encodePart, isIntact, type StoredPart } from './part.ts';
@@ -36,7 +37,7 @@ export interface DiskOptions {
   readonly onNotice?: (notice: string) => void;
 }
 
-/** A unit's place in the manifest, and what has changed in its models since release 0.1.0. */
+/** A unit's place in the manifest, and what has changed in its models since the first revision. */
 interface Known {
   readonly cell: Cell<StoredUnit>;
   readonly policy: number;
@@ -164,21 +165,24 @@ export class DiskStore implements Store {
     return undefined;
   }
 
-  holding(cell: Cell, trials: number): Holding {
+  holding(cell: Cell, trials: number): StoredTrials {
     const tallies = emptyTallies(cell, trials);
     const sources: Source[] = [];
     const notices: string[] = [];
     let revision = latestRevision();
+    const spans = cell.units.map((unit) => ({ unit, from: 0, to: trials }));
+    const files = spans.flatMap((span) => this.#cover(span));
+    const earnedIn = earnedRule(cell.outline, files, (policy) => this.parts(spans[policy]));
     const seconds = cell.units.map((unit, i) => {
       const { label, curves } = cell.outline.policies[i];
       const revisions: number[] = [];
       let time = 0;
-      for (const part of this.parts({ unit, from: 0, to: trials })) {
+      for (const part of this.parts(spans[i])) {
         if (part.sums.slots !== tallies[i].sums.slots || !isEqual(part.names ?? curves, curves))
           throw new RunError(
             `${workPath(this.out, part.file.name)} has other curves than ${JSON.stringify(label)} has.`,
           );
-        tallies[i].add(part);
+        tallies[i].add({ ...part, earned: earnedIn(part, i) });
         sources.push(sourceOf(part));
         revisions.push(part.file.revision);
         time += part.seconds;
@@ -193,47 +197,43 @@ export class DiskStore implements Store {
       }
       return time;
     });
-    const comparison = comparisonOf(cell.outline, tallies, this.#widerSpread(cell, trials));
+    const comparison = comparisonOf(cell.outline, tallies, this.#widerSpread(cell, trials, earnedIn));
     return { comparison, sources, seconds, revision, notices: unique(notices) };
   }
 
   /** Holds one policy's trials in memory, and reads the others past it a part at a time. */
-  #widerSpread({ units }: Cell, trials: number): WiderSpread {
+  #widerSpread({ units }: Cell, trials: number, earnedIn: EarnedIn): WiderSpread {
     let held: { policy: number; values: Float64Array } | undefined;
-    const eachPart = (
-      policy: number,
-      earnedIn: EarnedIn,
-      take: (values: Float64Array, from: number) => void,
-    ): number => {
+    const eachPart = (policy: number, take: (values: Float64Array, from: number) => void): number => {
       let reached = 0;
       for (const part of this.parts({ unit: units[policy], from: 0, to: trials })) {
         if (part.firstTrial > reached || reached === PAIRED_TRIALS) break;
-        const values = earnedIn(part, policy).subarray(0, PAIRED_TRIALS - reached);
+        const values = earnedIn(part, policy).byTrial.subarray(0, PAIRED_TRIALS - reached);
         take(values, reached);
         reached += values.length;
       }
       return reached;
     };
-    return (policy, from, earnedIn) => {
+    return (policy, from) => {
       if (held?.policy !== from) {
         const all = new Float64Array(Math.min(trials, PAIRED_TRIALS));
         held = {
           policy: from,
           values: all.subarray(
             0,
-            eachPart(from, earnedIn, (values, at) => all.set(values, at)),
+            eachPart(from, (values, at) => all.set(values, at)),
           ),
         };
       }
       const [spread, other] = [new PairedSpread(), held.values];
-      eachPart(policy, earnedIn, (values, at) => spread.add(values, other.subarray(at)));
+      eachPart(policy, (values, at) => spread.add(values, other.subarray(at)));
       return spread;
     };
   }
 
-  intake(teams: readonly Team[], backend: Backend): Intake {
-    const batcher = new Batcher(teams, backend, mostTrialsInBatch(this));
-    const spans = teams.flatMap((team) => team.spans);
+  intake(fusedGroups: readonly FusedGroup[], backend: Backend): Intake {
+    const batcher = new Batcher(fusedGroups, backend, mostTrialsInBatch(this));
+    const spans = fusedGroups.flatMap((fused) => fused.spans);
     const saver = new Saver(spans, (...file) => this.#write(...file), !this.everyTrial);
     return { next: (seconds) => batcher.next(seconds), save: (batch, parts) => saver.save(batch, parts) };
   }

@@ -1,17 +1,17 @@
 // Works out which of a folder's stored trials belong to what is asked now. Nothing here writes.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { type Revision, REVISIONS } from '../../experiment/revisions.ts';
 import { firstFew } from '../../params/describe.ts';
 import { workFinder } from '../../study/unit.ts';
-import type { Asked } from '../ask.ts';
+import type { PlannedRequest } from '../host.ts';
 import { OUTPUT_FILES } from '../output/folder.ts';
 import { filesIn } from '../text-file.ts';
 import { DiskStore } from './disk-store.ts';
 import type { StoredUnit } from './identity.ts';
-import { FIRST_MANIFEST_FILE, type FirstManifest, type Manifest, MANIFEST_FILE, readManifest } from './manifest.ts';
-import { upgraded } from './migrate.ts';
+import { type Manifest, MANIFEST_FILE } from './manifest.ts';
+import { earlierManifest, type FoundManifest, isOutdated, readManifest } from './read-manifest.ts';
 import { type Doubt, type Finding, recheck, RECHECKED_TRIALS } from './recheck.ts';
 import { listParts } from './work-folder.ts';
 
@@ -23,7 +23,7 @@ export interface Standing {
   readonly obstacle?: string;
   /** The names of that experiment's parts which do not count for this one. */
   readonly foreign: ReadonlySet<string>;
-  /** What was assumed. */
+  /** Notices of what had to be assumed to match the units. */
   readonly notices: readonly string[];
 }
 
@@ -42,16 +42,17 @@ const unitsOf = (manifest: Manifest): StoredUnit[] => [
   ...entriesOf(manifest).map(({ unit }) => unit),
 ];
 
-/** Release 0.1.0 named a unit by a hash that cannot be made again. */
-const hasFirstFormatName = ({ id, request, graph }: StoredUnit): boolean => graph === undefined && id !== request;
+/** Whether the unit's id came from an earlier format, and so cannot be computed again. */
+const hasInheritedId = ({ id, request, graph }: StoredUnit): boolean => graph === undefined && id !== request;
 
-/** Ties each wanted unit to the stored one that has its trials, if any has. */
-async function tie(out: string, stored: Manifest, wanted: Manifest, asked: Asked) {
+/** Matches each wanted unit to the stored unit that has its trials, if there is one. */
+async function tie(out: string, stored: Manifest, wanted: Manifest, planned: PlannedRequest) {
   const units = unitsOf(stored);
   const [byId, byGraph, byRequest] = (['id', 'graph', 'request'] as const).map(
     (field) => new Map(units.map((unit) => [unit[field], unit])),
   );
-  // In one release, a program that differs shows that the changed file matters. Across releases it shows nothing.
+  // Graph hashes are comparable only within one release. After an upgrade, a hash that differs does not show that a
+  // file has changed.
   const isUpgraded = stored.version !== wanted.version || stored.revision !== wanted.revision;
   const ties = new Map<string, StoredUnit>();
   const doubts: (Doubt & { label: string })[] = [];
@@ -60,14 +61,13 @@ async function tie(out: string, stored: Manifest, wanted: Manifest, asked: Asked
     const askedAlike = byRequest.get(request);
     // Several units may have one program, as windows longer than the horizon do.
     const certain = graph === undefined || askedAlike?.graph === graph ? askedAlike : byGraph.get(graph);
-    const likely =
-      byId.get(id) ?? (askedAlike && (isUpgraded || hasFirstFormatName(askedAlike)) ? askedAlike : undefined);
+    const likely = byId.get(id) ?? (askedAlike && (isUpgraded || hasInheritedId(askedAlike)) ? askedAlike : undefined);
     if (certain && certain.graph === graph) ties.set(id, certain);
     else if (likely) doubts.push({ ...entry, stored: likely });
   }
   const store = new DiskStore(out, stored);
-  const findings = await recheck(doubts, store, workFinder(wanted.cells, asked.grid.cells), asked);
-  // One changed unit is enough to distrust those that could be compared only roughly.
+  const findings = await recheck(doubts, store, workFinder(wanted.cells, planned.grid.cells), planned);
+  // If any unit is found to have changed, those that only agreed on average are not trusted either.
   const trusted: Finding[] = [...findings.values()].includes('changed') ? ['same'] : ['same', 'alike'];
   const accepted = doubts.filter((doubt) => trusted.includes(findings.get(doubt) ?? 'same'));
   for (const { unit, stored: twin } of accepted) ties.set(unit.id, twin);
@@ -102,7 +102,7 @@ const presetCorrection = (stored: Manifest, wanted: Manifest): Revision | undefi
     [stored, wanted].every(({ command }) => preset !== undefined && command.split(' ').includes(preset)),
   );
 
-/** What to make of the stored units that nothing is tied to. */
+/** Decides whether the stored units that match nothing are harmless, or show that the folder is another experiment's. */
 function judge(stored: Manifest, wanted: Manifest, kept: ReadonlySet<string>): { obstacle?: string; notice?: string } {
   if (stored.kind !== wanted.kind) return { obstacle: `the results of a ${stored.kind}, not of a ${wanted.kind}` };
   const dropped = entriesOf(stored).filter(({ unit }) => !kept.has(unit.id));
@@ -135,7 +135,7 @@ function joined(stored: Manifest, wanted: Manifest, ties: ReadonlyMap<string, St
   }
   const costed = (unit: StoredUnit): StoredUnit => ({ ...unit, cost: ties.get(unit.id)?.cost ?? unit.cost });
   const tied = new Set([...ties.values()].map(({ id }) => id));
-  const unclaimed = unitsOf(stored).filter((unit) => hasFirstFormatName(unit) && !tied.has(unit.id));
+  const unclaimed = unitsOf(stored).filter((unit) => hasInheritedId(unit) && !tied.has(unit.id));
   return {
     ...wanted,
     aliases,
@@ -144,22 +144,22 @@ function joined(stored: Manifest, wanted: Manifest, ties: ReadonlyMap<string, St
   };
 }
 
-/** A store of release 0.1.0 in today's terms; undefined if its experiment cannot be planned with these plugins. */
-function inTodaysTerms(found: Manifest | FirstManifest, out: string, { catalogue, request, guard }: Asked) {
+/** Undefined if the manifest is outdated, and its experiment cannot be planned with these plugins. */
+function inTodaysTerms(found: FoundManifest, { catalogue, request, guard }: PlannedRequest) {
   try {
-    return found.format === 1 ? guard(() => upgraded(found, catalogue, filesIn(request.directory), out)) : found;
+    return isOutdated(found) ? guard(() => found.upgraded(catalogue, filesIn(request.directory))) : found;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return undefined;
   }
 }
 
-export async function examine(out: string, wanted: Manifest, asked: Asked): Promise<Standing> {
+export async function examine(out: string, wanted: Manifest, planned: PlannedRequest): Promise<Standing> {
   const found = readManifest(out);
-  const known = typeof found === 'object' ? found : readManifest(out, FIRST_MANIFEST_FILE);
-  const stored = typeof known === 'object' ? inTodaysTerms(known, out, asked) : undefined;
+  const known = typeof found === 'object' ? found : earlierManifest(out);
+  const stored = known && inTodaysTerms(known, planned);
   const { ties, notices } = stored
-    ? await tie(out, stored, wanted, asked)
+    ? await tie(out, stored, wanted, planned)
     : { ties: new Map<string, StoredUnit>(), notices: [] };
   const manifest = stored ? joined(stored, wanted, ties) : wanted;
   const kept = new Set([...ties.values()].map(({ id }) => id));
@@ -167,8 +167,7 @@ export async function examine(out: string, wanted: Manifest, asked: Asked): Prom
   const taken = OUTPUT_FILES.find((name) => existsSync(join(out, name)));
 
   if (stored && typeof found === 'object') {
-    // Release 0.1.0 left its manifest behind a run that failed before its first trials.
-    const isEmpty = found.format === 1 && found.kind === 'run' && parts.length === 0 && !taken;
+    const isEmpty = isOutdated(found) && found.mayBeStray && parts.length === 0 && !taken;
     const { obstacle, notice } = isEmpty ? {} : judge(stored, wanted, kept);
     const dropped = entriesOf(stored).filter(({ unit }) => !kept.has(unit.id));
     const foreign = new Set(dropped.flatMap(({ unit }) => namesOf(stored, unit.id)));

@@ -1,13 +1,13 @@
 // How a store knows a unit again: by what was asked, and never by how the built-in models happen to be written.
 import { createHash } from 'node:crypto';
 import type { DataFile } from '../../bandit/environment.ts';
+import { remembered } from '../../common/remembered.ts';
 import { isBuiltIn, nameOf } from '../../experiment/catalogue.ts';
 import { measuredRegrets } from '../../experiment/outline.ts';
 import { Recipe } from '../../experiment/recipe.ts';
 import { REVISIONS } from '../../experiment/revisions.ts';
 import { checkpointRounds } from '../../experiment/schema.ts';
 import type { PhiloxKey } from '../../runtime/backend.ts';
-import { remembered } from '../../runtime/remembered.ts';
 import { type Cell, type PlannedCell, type Unit, unitFor } from '../../study/unit.ts';
 import { axisIdentity, describeNode, numbering } from '../../tensor/graph.ts';
 import type { Node } from '../../tensor/node.ts';

@@ -1,9 +1,9 @@
-import { InputError, WriteError } from '../../errors.ts';
+import { InputError, WriteError } from '../../common/errors.ts';
 import { shown } from '../../report/shell.ts';
 import { type Shard, WHOLE } from '../../study/shards.ts';
 import { Study } from '../../study/study.ts';
 import { stepsIn } from '../../study/unit.ts';
-import type { Asked, Caller, StudyOptions } from '../ask.ts';
+import type { PlannedRequest, Caller, StudyOptions } from '../host.ts';
 import { OutFolder } from '../output/folder.ts';
 import { claimFolder, releaseIfEmpty } from './claim.ts';
 import { type DiskOptions, DiskStore } from './disk-store.ts';
@@ -26,7 +26,7 @@ interface Opening extends StudyOptions, Pick<DiskOptions, 'everyTrial'> {
 
 /** Claims a folder and does the work there. Whatever stops it, the user learns what is kept. */
 export async function inFolder<T>(
-  asked: Asked,
+  planned: PlannedRequest,
   options: Opening,
   caller: Caller,
   work: (opened: Opened) => Promise<T>,
@@ -35,10 +35,10 @@ export async function inFolder<T>(
   if (out === '') throw new InputError('--out needs the name of a folder.');
   const folder = new OutFolder(out, force);
   folder.requireOurs(options.writes);
-  const manifest = await claimFolder(out, asked, options);
+  const manifest = await claimFolder(out, planned, options);
   const advice = `Finished work is kept in ${shown(out)}: run the same command to resume.`;
   caller.advise?.(advice);
-  const study = new Study(manifest.cells, new DiskStore(out, manifest, options), manifest.precision, asked.guard);
+  const study = new Study(manifest.cells, new DiskStore(out, manifest, options), manifest.precision, planned.guard);
 
   async function complete(shard = WHOLE): Promise<void> {
     await noteShardCount(out, shard.count);
@@ -46,7 +46,7 @@ export async function inFolder<T>(
     const done = 1 - stepsIn(missing) / stepsIn(study.wanted());
     study.store.setAsideNotices(missing).forEach((notice) => onNotice?.(notice));
     if (shard.count === 1 && done > 0) onNotice?.(`${Math.floor(100 * done)}% of the work was already in ${out}.`);
-    await study.complete(asked.grid.cells, await asked.backend(), options, shard);
+    await study.complete(planned.grid.cells, await planned.backend(), options, shard);
   }
 
   try {

@@ -1,25 +1,24 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
 import { z } from 'zod';
-import { InputError } from '../../errors.ts';
-import type { Plugin } from '../../experiment/catalogue.ts';
+import { VERSION } from '../../common/version.ts';
+import type { Catalogue, Plugin } from '../../experiment/catalogue.ts';
+import type { Files } from '../../experiment/recipe.ts';
 import { latestRevision } from '../../experiment/revisions.ts';
 import { isRecord } from '../../params/validate.ts';
 import type { Grid } from '../../study/sweep/grid.ts';
 import type { Cell } from '../../study/unit.ts';
-import { VERSION } from '../../version.ts';
 import { storedCell, type StoredUnit } from './identity.ts';
 
 export const STORE_FORMAT = 2;
 export const MANIFEST_FILE = 'manifest.json';
-/** A migrated store keeps the manifest that it had, which alone says what its older parts are. */
-export const FIRST_MANIFEST_FILE = 'manifest-format-1.json';
 
 /** A path kept both ways, so that it is found whether the results move alone or with their project. */
 const place = z.object({ absolute: z.string(), relative: z.string() });
 type Place = z.output<typeof place>;
 
-const requestFields = z.object({
+/** The fields that every format has. */
+export const requestFields = z.object({
   version: z.string(),
   kind: z.enum(['run', 'sweep']),
   command: z.string(),
@@ -31,18 +30,13 @@ const requestFields = z.object({
   plugins: z.array(place),
 });
 
-const firstFormat = requestFields.extend({
-  format: z.literal(1),
-  units: z.array(z.object({ cell: z.string(), label: z.string(), fingerprint: z.string() })),
-});
-
 const cellShape = z.object({
   id: z.string(),
   outline: z.object({ experiment: z.object({}), policies: z.array(z.object({ curves: z.array(z.unknown()) })) }),
   units: z.array(z.object({ id: z.string(), request: z.string(), steps: z.number(), cost: z.number() })),
 });
 
-const manifestSchema = requestFields.extend({
+export const manifestSchema = requestFields.extend({
   format: z.literal(STORE_FORMAT),
   /** The revision of the release that last wrote it. */
   revision: z.number(),
@@ -51,13 +45,25 @@ const manifestSchema = requestFields.extend({
   cells: z.array(z.custom<Cell<StoredUnit>>((cell) => cellShape.safeParse(cell).success)),
   /** By a unit's id, other names that its parts go by. */
   aliases: z.record(z.string(), z.array(z.string())),
-  /** Units of release 0.1.0 that the grid has moved away from. They are tied if it comes back. */
+  /** Units with inherited ids that the grid has moved away from. They are matched again if it comes back. */
   unclaimed: z.array(z.object({ id: z.string(), request: z.string(), steps: z.number(), cost: z.number() })),
 });
 
 /** What an --out folder is for. It is enough to carry on with no other argument, and to merge with no model. */
 export type Manifest = z.output<typeof manifestSchema>;
-export type FirstManifest = z.output<typeof firstFormat>;
+type StoredRequest = z.output<typeof requestFields>;
+
+/** A manifest in an earlier format. It says what was asked, and gives today's once its experiment is planned again. */
+export interface OutdatedManifest extends StoredRequest {
+  readonly cells: readonly { readonly id: string }[];
+  /** Whether it may have been left by a run that failed at the start, so that without trials it claims nothing. */
+  readonly mayBeStray: boolean;
+  upgraded(catalogue: Catalogue, files: Files): Manifest;
+  /** `upgraded`, for merging, where the plugins and data files may be gone. */
+  upgradedAsFound(plugins?: readonly Plugin[]): Promise<Manifest>;
+  /** Writes it under another name, before today's takes its place. */
+  keepCopy(): Promise<void>;
+}
 
 const placeOf = (path: string, out: string): Place => ({ absolute: resolve(path), relative: relative(out, path) });
 
@@ -84,7 +90,7 @@ export const manifestFor = (request: Request, { axes, cells }: Grid, out: string
 });
 
 export const requestIn = (
-  { kind, command, experiment, precision, baseline, directory, plugins }: Manifest | FirstManifest,
+  { kind, command, experiment, precision, baseline, directory, plugins }: StoredRequest,
   out: string,
 ): Omit<Request, 'plugins'> & { plugins: string[] } => ({
   ...{ kind, command, experiment, precision, baseline },
@@ -109,38 +115,11 @@ export function manifestText(manifest: Manifest): string {
   return `${body.slice(0, -1)},"lists":[${[...positions.keys()].join(',')}]}\n`;
 }
 
-function parsed(text: string): unknown {
+export function manifestContent(text: string): unknown {
   const content: unknown = JSON.parse(text);
   const lists: unknown[] = isRecord(content) && Array.isArray(content.lists) ? content.lists : [];
   if (lists.length === 0) return content;
   return JSON.parse(text, (_, value: unknown) =>
     isRecord(value) && LIST in value ? lists[Number(value[LIST])] : value,
-  );
-}
-
-export function readManifest(out: string, name = MANIFEST_FILE): Manifest | FirstManifest | 'absent' | 'damaged' {
-  const path = join(out, name);
-  if (!existsSync(path)) return 'absent';
-  let content: unknown;
-  try {
-    content = parsed(readFileSync(path, 'utf8'));
-  } catch {
-    return 'damaged';
-  }
-  if (isRecord(content) && typeof content.format === 'number' && content.format > STORE_FORMAT) {
-    throw new InputError(
-      `${out} is in store format ${content.format}, and this release reads up to ${STORE_FORMAT}. Upgrade driftarm, or choose another folder.`,
-    );
-  }
-  return z.discriminatedUnion('format', [manifestSchema, firstFormat]).safeParse(content).data ?? 'damaged';
-}
-
-export function requireManifest(out: string): Manifest | FirstManifest {
-  const manifest = readManifest(out);
-  if (typeof manifest === 'object') return manifest;
-  throw new InputError(
-    manifest === 'absent'
-      ? `${out} holds no stored work: there is no ${join(out, MANIFEST_FILE)}.`
-      : `${join(out, MANIFEST_FILE)} is damaged. Run the original command again, which restores it and keeps the finished work.`,
   );
 }

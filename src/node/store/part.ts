@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { ExactSums } from '../../statistics/exact-sums.ts';
 import type { Part } from '../../study/store.ts';
 import type { CurveShape } from '../../tensor/program.ts';
@@ -13,14 +13,15 @@ interface Header extends Pick<Part, 'firstTrial' | 'backend' | 'checked' | 'seco
   readonly bins: readonly number[];
   /** The number of curves whose final values follow. */
   readonly curves: number;
-  // Format 1 has none of these.
+  // An earlier format may lack the fields from here on.
   readonly format?: number;
   readonly names?: readonly CurveShape[];
   readonly earned?: { readonly remainder: string; readonly trials: number };
 }
 
 /** A part as a file holds it. */
-export interface StoredPart extends Part {
+export interface StoredPart extends Omit<Part, 'earned'> {
+  readonly earned?: Part['earned'];
   readonly names?: readonly CurveShape[];
 }
 
@@ -91,11 +92,10 @@ export function joinParts(first: Part, second: Part): Part {
   sums.merge(first.sums);
   sums.merge(second.sums);
   const finals = first.finals.map((values, curve) => joined(Float32Array, values, second.finals[curve]));
-  const earned = first.earned &&
-    second.earned && {
-      remainder: first.earned.remainder + second.earned.remainder,
-      byTrial: joined(Float64Array, first.earned.byTrial, second.earned.byTrial),
-    };
+  const earned = {
+    remainder: first.earned.remainder + second.earned.remainder,
+    byTrial: joined(Float64Array, first.earned.byTrial, second.earned.byTrial),
+  };
   const checked = first.checked?.concat(second.checked ?? []);
   return { ...first, sums, finals, earned, checked, seconds: first.seconds + second.seconds };
 }

@@ -13,7 +13,7 @@ import { arithmeticOf, type PartFile } from './work-folder.ts';
 
 export const RECHECKED_TRIALS = 32;
 const UNITS_AT_ONCE = 64;
-/** Far enough that a sweep of the largest size raises no false alarm. */
+/** Means must differ by this many standard errors to count as changed, so that the largest sweep raises no false alarm. */
 const MOST_STANDARD_ERRORS = 6;
 
 /** `same`: to the bit. `alike`: the draws have been revised, and the means agree, or nothing could be compared. */

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { inParallel } from '../../parallel.ts';
+import { inParallel } from '../../common/parallel.ts';
 import type { Part } from '../../study/store.ts';
 import type { Span, Unit } from '../../study/unit.ts';
 import { joinParts } from './part.ts';
@@ -39,7 +39,7 @@ export class Saver {
       return { span, open, part: open ? joinParts(open.part, parts[i]) : parts[i], batches: (open?.batches ?? 0) + 1 };
     });
     const hasRoom = ({ part, batches }: OpenFile): boolean =>
-      this.grows && batches < MOST_IN_A_FILE.batches && (part.earned?.byTrial.length ?? 0) < MOST_IN_A_FILE.trials;
+      this.grows && batches < MOST_IN_A_FILE.batches && part.earned.byTrial.length < MOST_IN_A_FILE.trials;
     this.#open = new Map(
       files.filter(hasRoom).map(({ span, part, batches }) => [startOf({ ...span, from: span.to }), { part, batches }]),
     );

@@ -2,7 +2,7 @@
 // processes can share the folder with no lock.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, messageOf, RunError } from '../../errors.ts';
+import { codeOf, messageOf, RunError } from '../../common/errors.ts';
 import { latestRevision } from '../../experiment/revisions.ts';
 import { SAMPLED_TRIALS } from '../../experiment/tally.ts';
 import type { BackendName } from '../../runtime/backend.ts';

@@ -1,16 +1,12 @@
 // The worker that checks, plans and drives runs. Their trials go to further workers.
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import type { Files } from '../../experiment/recipe.ts';
-import { portableLog } from '../../portable-log.ts';
 import { openWebWasm } from '../../runtime/web/web-host.ts';
 import type { Reply, Request } from '../protocol.ts';
 import { Run } from './run.ts';
 
-/** More would take longer to start again, after each change, than they save. */
+/** The most workers. More would take longer to restart, after each change, than they save. */
 const MOST_THREADS = 8;
-
-// Auto tunings take logarithms, and a result shows every digit of them. No other code shares this worker's Math.
-Math.log = portableLog;
 
 const reply = (message: Reply): void => postMessage(message);
 

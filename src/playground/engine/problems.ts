@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../common/errors.ts';
 import { ParamError, SchemaError } from '../../params/validate.ts';
 import type { Problem } from '../protocol.ts';
 

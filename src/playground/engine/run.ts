@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../common/errors.ts';
 import { BUILT_IN } from '../../experiment/catalogue.ts';
 import type { Files } from '../../experiment/recipe.ts';
 import type { Result } from '../../experiment/result.ts';

@@ -1,4 +1,4 @@
-import { total } from '../../inference/matrix.ts';
+import { total } from '../../common/arrays.ts';
 import { grouped } from '../../report/numbers.ts';
 import { type PlannedCell, unitFor } from '../../study/unit.ts';
 import { slotCount } from '../../tensor/program.ts';

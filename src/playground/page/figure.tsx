@@ -8,7 +8,7 @@ import { painter } from './workers.ts';
 
 interface FigureProps {
   readonly figure?: Figure;
-  /** It is of an earlier experiment. */
+  /** The figure still shows an earlier experiment. */
   readonly isStale: boolean;
   /** In place of the title, which then starts the caption. */
   readonly children?: ComponentChildren;

@@ -2,8 +2,8 @@ import type { Problem, View } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
 import { environmentModel, readsFile, withEnvironmentType } from './environments.ts';
 import { asSpec, shortSpec, type Values } from './experiment-text.ts';
-import { asText } from './field.tsx';
 import { Fields } from './fields.tsx';
+import { asText } from './field.tsx';
 import { Policies } from './policies.tsx';
 import { problemsAt, problemsOutside } from './problems.tsx';
 

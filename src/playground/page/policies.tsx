@@ -3,8 +3,8 @@ import type { PolicyResult } from '../../experiment/result.ts';
 import type { Problem, View } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
 import { asSpec, shortSpec, type Values } from './experiment-text.ts';
-import { asText } from './field.tsx';
 import { Fields } from './fields.tsx';
+import { asText } from './field.tsx';
 import { Problems, problemsAt, problemsOutside } from './problems.tsx';
 
 const modelOf = (type: unknown) => CATALOGUE.policies.find((model) => model.type === type);
@@ -57,7 +57,7 @@ function Policy({ spec, position, result, colour, problems, isOpen, onToggle, on
 
 interface PoliciesProps {
   readonly policies: readonly unknown[];
-  /** Of the latest run, which may have had other policies. */
+  /** The latest run's results. That run may have had other policies. */
   readonly view?: View;
   readonly problems: readonly Problem[];
   onChange(policies: unknown[]): void;

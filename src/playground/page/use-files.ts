@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { textOf } from '../../browser/files.ts';
-import { messageOf } from '../../errors.ts';
-import { LIMITS } from '../../limits.ts';
+import { messageOf } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
 import type { Problem } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
 import { filesNamed, withDataFile } from './environments.ts';

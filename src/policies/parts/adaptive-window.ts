@@ -1,6 +1,7 @@
 // ADWIN's test for a change in the mean of an arm's samples, and a memory that drops what came before the change.
 import type { Evidence } from '../../bandit/memory.ts';
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
+import { ln } from '../../common/portable-log.ts';
 import {
   accumulate,
   axis,
@@ -40,7 +41,7 @@ function sidesOf(left: Samples, all: Samples) {
  * likelihood ratio for normal samples of variance 1/4 is then above ln(1 / delta), and that ratio has a running bound.
  */
 export function hoeffdingTest(delta: number): HoeffdingTest {
-  const [level, radius] = [param(-Math.log(delta)), param(Math.sqrt(-Math.log(delta) / 2))];
+  const [level, radius] = [param(-ln(delta)), param(Math.sqrt(-ln(delta) / 2))];
   return {
     threshold: () => level,
     ratio(left, all) {
@@ -54,7 +55,10 @@ export function hoeffdingTest(delta: number): HoeffdingTest {
   };
 }
 
-/** Once in this many tests' time, all trials tighten their bounds together, which spares most searches by one trial alone. */
+/**
+ * Every this many test intervals, all lanes tighten their bounds in the same round. That spares most searches by one
+ * lane alone.
+ */
 const UPKEEP_PERIOD = 6;
 
 type Window = {
@@ -62,7 +66,7 @@ type Window = {
   seen: Samples;
   dropped: Samples;
   tested: RunningSum;
-  /** On the largest ratio of any split. */
+  /** An upper bound on the likelihood ratio of any split. */
   bound: Tensor;
   /** For each sample of each arm: its round, and the arm's total up to it. */
   log: { round: Tensor; total: RunningSum };

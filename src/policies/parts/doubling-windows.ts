@@ -1,5 +1,5 @@
 import type { PolicySetting } from '../../bandit/policy.ts';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import {
   accumulate,
   axis,
@@ -22,7 +22,7 @@ import type { BoundedWindows, Counted, OrderedWindows, Window } from './window-m
 type Level = { readonly means: Tensor; readonly start: RunningSum };
 type Doubling = Counted & { total: RunningSum; levels: readonly Level[] };
 
-/** Long windows are seldom needed, so work stops to ask before each of these. */
+/** Long windows are seldom needed, so the code tests whether to go on before each of these levels. */
 const PAUSES = [5, 8, 12, 18];
 
 /**

@@ -65,7 +65,7 @@ export function episodes(setting: PolicySetting) {
   const sumsAt = ({ before }: History, round: Tensor): Sums => stateAt(before, rounds, round);
   const stretchFrom = ({ history }: Episode, start: Tensor): Stretch => between(sumsAt(history, start), history.now);
 
-  /** Of the block that has just ended. */
+  /** How far each arm's total strays from the chord, over the block that has just ended. */
   function straysOf(history: History, start: Tensor): History['strays'] {
     const first = sumsAt(history, start);
     const slope = between(first, history.now).mean;
@@ -111,7 +111,7 @@ export function episodes(setting: PolicySetting) {
       return { ...history, now: whereState(iota(arms).equal(arm), added, history.now) };
     },
 
-    /** Files the round, once its sample is in `now`. */
+    /** Writes the round's sums into the history. Call it after the round's sample is in `now`. */
     filed({ history, round }: Episode): History {
       const block = round.floorDiv(BLOCK);
       const isLast = round.mod(BLOCK).equal(BLOCK - 1);

@@ -1,6 +1,6 @@
 // AdSwitch's tests: which arms are still good, and whether any has changed.
 import type { PolicySetting } from '../../bandit/policy.ts';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import {
   axis,
   expm1,

@@ -39,7 +39,10 @@ export function upperConfidenceBound(alpha: number): Index {
   };
 }
 
-/** A memory is an estimate, so its rounds are those of feedback. */
+/**
+ * What a memory recalls for a decision. Its `round` is the count of feedback, since a memory ages only as feedback
+ * comes.
+ */
 export const evidenceFor = <S extends State>(memory: Memory<S>, state: S, decision: Decision): Evidence =>
   memory.recall(state, feedbackCount(decision), decision.time);
 
@@ -51,7 +54,7 @@ export function indexPolicy<S extends State>(memory: Memory<S>, index: Index): C
     annotations: weighed(memory.weighting && { weightings: [memory.weighting()] }),
     init: () => memory.init(),
     score: (state, decision) => index(evidenceFor(memory, state, decision), decision),
-    // It may make other draws than the scores would, so those would not explain its choice.
+    // The shortcut may make other draws than the scores would, so a trace shows no scores for it.
     shortcut:
       best && ((state, decision) => ({ arm: best(evidenceFor(memory, state, decision), decision), scores: undefined })),
     learn: (state, feedback) => memory.learn(state, feedback),

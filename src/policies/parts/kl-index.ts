@@ -5,9 +5,9 @@ import type { ConcaveIndex, Line } from './lazy-index.ts';
 
 /** A mean of 0 is taken as this, which moves q by less than float32 can show. */
 const LEAST_MEAN = 1e-18;
-/** Below the scores of `idleFirst`. */
+/** The cap on an ordinary score. It is below the scores that `idleFirst` gives to arms whose weight has vanished. */
 const LARGEST_REACH = 2 ** 99;
-/** Above the scores of `idleFirst`: where the mean is 1, q is exactly 1. */
+/** The score of an arm whose mean is 1, for which q is exactly 1. It is above even the scores of `idleFirst`. */
 const CERTAIN = 2 ** 126;
 
 /**
@@ -60,7 +60,7 @@ export function klUpperBound(level: number): ConcaveIndex {
     const { mean, complement, d, ranked } = partsOf(evidence);
     return ranked(klReach(mean, complement, d));
   };
-  /** The last step, with ln t left open. */
+  /** Newton's last step is linear in ln t, which gives the tangent. */
   const tangent = (evidence: Evidence): Line => {
     const { weight, mean, complement, d, ranked, isOrdinary } = partsOf(evidence);
     const { near, at, offset } = klEquation(mean, complement, d);

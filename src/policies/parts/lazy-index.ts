@@ -38,10 +38,13 @@ const ROUNDING_MARGIN = 4e-6;
 /** The tangents are looked over once in this many rounds. */
 const UPKEEP_PERIOD = 16;
 
-/** They are drawn again when t is off by this share. A clock for each arm loosens the bounds, and so takes less. */
+/**
+ * A tangent is redrawn when t has moved from its anchor by this share. A clock for each arm loosens the bounds, so the
+ * share is then smaller.
+ */
 const DRIFT = { sharedClock: 1 / 16, ownClocks: 1 / 32 };
 
-/** The tangent at t = 1 is upright. */
+/** No tangent is drawn before this time, since the one at t = 1 is vertical. */
 const EARLIEST_ANCHOR = 4;
 
 /**

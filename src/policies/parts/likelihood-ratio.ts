@@ -1,6 +1,7 @@
 // The generalised likelihood ratio test for a change in the mean of an arm's samples.
 import type { PolicySetting } from '../../bandit/policy.ts';
 import type { Feedback } from '../../bandit/round.ts';
+import { ln } from '../../common/portable-log.ts';
 import { roundCount } from '../../params/schemas.ts';
 import {
   accumulate,
@@ -51,7 +52,7 @@ export interface RatioTest {
   /** Splits and tests come at the multiples of this many samples. */
   readonly every: number;
   readonly splits: number;
-  /** For this many samples. */
+  /** The threshold on the log likelihood ratio, for an arm with this many samples. */
   readonly threshold: (count: Tensor) => Tensor;
   /** The logarithm of the likelihood ratio for a change after `left`. */
   readonly ratio: (left: Samples, all: Samples) => Tensor;
@@ -66,7 +67,7 @@ export const bernoulliTest = (delta: number): Pick<RatioTest, 'ratio' | 'thresho
     count
       .log()
       .mul(1.5)
-      .add(param(Math.log(3 / delta))),
+      .add(param(ln(3 / delta))),
 });
 
 /**

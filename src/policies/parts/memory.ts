@@ -1,6 +1,7 @@
 import type { Memory } from '../../bandit/memory.ts';
 import type { PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
+import { ln } from '../../common/portable-log.ts';
 import {
   accumulate,
   accumulateAt,
@@ -133,7 +134,10 @@ export function slidingWindow(setting: MemorySetting, window: number): Memory<Wi
   };
 }
 
-/** An arm can wait for all the others, and then some. Past this much decay in that time, its weight may underflow. */
+/**
+ * An arm may go unpulled for more than K rounds. If K rounds decay a weight by more than e to this power, it may
+ * underflow.
+ */
 const DECAY_NEAR_UNDERFLOW = 20;
 
 type DiscountState = { count: RunningSum; total: RunningSum; lastPull: Tensor };
@@ -154,7 +158,7 @@ export function discounting(discount: number) {
 
 /** Every arm's weights shrink by `discount` each round, and then the new sample is added. */
 export function discounted({ arms }: MemorySetting, discount: number): Memory<DiscountState> {
-  const rate = -Math.log(discount);
+  const rate = -ln(discount);
   const { compensated, step } = discounting(discount);
   const logRate = param(-rate);
   const rateOverLoss = param(discount === 1 ? 1 : rate / (1 - discount));

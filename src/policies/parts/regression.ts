@@ -1,6 +1,6 @@
 // Ridge regressions of rewards on what was shown: V = ridge I + sum w x xᵀ, and theta = V⁻¹ sum w r x.
-import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import { unspread } from '../../bandit/complete.ts';
+import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
 import { atArm } from '../../inference/per-arm.ts';
 import { anywhere } from '../../tensor/control.ts';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Knowledge } from '../../bandit/round.ts';
 import { wrap } from '../../bandit/wrap.ts';
+import { ln } from '../../common/portable-log.ts';
 import { armsAxis, type PerArm } from '../../inference/per-arm.ts';
 import { nonNegative, orAuto, perArm, roundCount } from '../../params/schemas.ts';
 import { ParamError } from '../../params/validate.ts';
@@ -56,7 +57,7 @@ export class Tuning {
   window(given: number | 'auto', field = 'window'): number {
     const { horizon } = this.setting;
     return this.resolve(field, given, (changes) =>
-      Math.max(this.leastMemory, Math.round(2 * Math.sqrt((horizon * Math.log(horizon)) / changes()))),
+      Math.max(this.leastMemory, Math.round(2 * Math.sqrt((horizon * ln(horizon)) / changes()))),
     );
   }
 

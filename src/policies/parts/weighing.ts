@@ -12,7 +12,7 @@ export interface Weighing {
 
 const WEIGHING = Symbol('weighing');
 
-/** A policy's `annotations` that say so. */
+/** The `annotations` with which a policy declares its weighing. */
 export const weighed = (weighing: Weighing | undefined): PolicyFacts['annotations'] => ({ [WEIGHING]: weighing });
 
 /** A wrapper has its base's weights, but is no longer its algorithm. */

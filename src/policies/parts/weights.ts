@@ -1,6 +1,7 @@
 import { asWeighting, type Weighting } from '../../bandit/memory.ts';
 import type { PolicySetting } from '../../bandit/policy.ts';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
+import { ln } from '../../common/portable-log.ts';
 import {
   accumulate,
   accumulateAt,
@@ -25,7 +26,7 @@ import {
 
 /** Weights discount^age. Idleness shrinks an arm's weights alike, so its sums move only at its pulls, and never underflow. */
 export function decaying(arms: Axis, discount: number): Weighting {
-  const logDiscount = param(Math.log(discount));
+  const logDiscount = param(ln(discount));
   return asWeighting({
     init: () => ({
       weights: runningSum([arms]),

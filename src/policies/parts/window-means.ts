@@ -99,7 +99,7 @@ export function staggeredWindows(
   );
   const fromShorter = (values: Tensor, forFirst: Tensor): Tensor =>
     where(iota(windows).equal(0), forFirst, values.at({ windows: iota(windows).sub(1) }));
-  /** Of one arm, or of all: only the pulled one can have a window that is due. */
+  /** Renews the windows that are due, for one arm or for all. Only the pulled arm can have one. */
   function renewed({ count, total, means, start, due }: Staggered): Staggered {
     const fresh = {
       means: sumDifference(total, start).mul(inverses),

@@ -1,7 +1,7 @@
 // Where feedback waits until it is due. A round's cost does not depend on how long that can be.
 import { z } from 'zod';
 import type { Feedback, RoundFeedback } from '../../bandit/round.ts';
-import { LIMITS } from '../../limits.ts';
+import { LIMITS } from '../../common/limits.ts';
 import { nonNegative } from '../../params/schemas.ts';
 import {
   type Axis,

@@ -2,7 +2,7 @@ import { unspread } from '../../bandit/complete.ts';
 import { type CompletePolicy, isLate, type PolicySetting } from '../../bandit/policy.ts';
 import { atRoundEnd, type Decision, type Feedback } from '../../bandit/round.ts';
 import { wrap } from '../../bandit/wrap.ts';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
 import { ParamError } from '../../params/validate.ts';
 import { hasAxis } from '../../tensor/axis.ts';
 import {
@@ -20,7 +20,7 @@ import {
 import { zipStates } from '../../tensor/state.ts';
 import { spread } from '../../tensor/typing.ts';
 
-/** Every part has the segments' axis. */
+/** The state of all the copies. Each of its tensors has the segments' axis. */
 type Copies = {
   base: State;
   /** The rounds of feedback that each copy has had. */
@@ -40,7 +40,8 @@ export function copiedPerSegment(base: CompletePolicy, segments: Axis, setting: 
   };
   function onOwnClocks<D extends Decision>({ learnt, since }: Copies, decision: D, rounds = learnt): D {
     const [round, count, start] = [rounds, learnt, since].map((clocks) => clocks?.at(segmentOf(decision)));
-    // No copy has had more rounds since an arm's own restart than all of them together.
+    // After a restart of one arm, the outer `time` counts all segments' rounds since then. That bounds the copy's own
+    // count.
     const time = start ? (count as Tensor).sub(start).minimum(decision.time) : count;
     return { ...decision, round, time, wholeTime: start && count };
   }

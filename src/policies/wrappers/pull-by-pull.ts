@@ -5,7 +5,7 @@ import { wrap } from '../../bandit/wrap.ts';
 import { anywhere } from '../../tensor/control.ts';
 import { along, constant, type State, stateAt, Tensor, whereState } from '../../tensor/index.ts';
 
-/** A state inside a loop, with whether a step has reported a failure. Only the state can take that out of the loop. */
+/** A loop's state, with a flag for any `failIf` that fired. A condition can leave a loop only through its state. */
 type Watched = { own: State; failed: Tensor };
 
 export function failuresInLoop({ failIf }: Feedback) {

@@ -2,7 +2,8 @@
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
 import { wrap } from '../../bandit/wrap.ts';
-import { filled } from '../../inference/matrix.ts';
+import { filled } from '../../common/arrays.ts';
+import { ln } from '../../common/portable-log.ts';
 import {
   accumulate,
   accumulateAt,
@@ -35,7 +36,7 @@ const timed = <D extends Decision>(_: State, decision: InWindow<D>): D => ({
 /** `windowed` must have a window of `length` rounds, which is then shortened. */
 export function choosingWindows(setting: PolicySetting, windowed: Policy, length: number, noiseSd: number): Policy {
   const { horizon, environment } = setting;
-  const steps = Math.max(1, Math.ceil(Math.log(length)));
+  const steps = Math.max(1, Math.ceil(ln(length)));
   const choices = axis('choices', steps + 1, { resizable: true });
   const windows = table(
     [choices],
@@ -43,8 +44,8 @@ export function choosingWindows(setting: PolicySetting, windowed: Policy, length
     'int32',
   );
   const blocks = Math.ceil(horizon / length);
-  const exploration = Math.min(1, Math.sqrt((choices.size * Math.log(choices.size)) / ((Math.E - 1) * blocks)));
-  const span = 2 * length + 4 * noiseSd * Math.sqrt(length * Math.log(horizon / Math.sqrt(length)));
+  const exploration = Math.min(1, Math.sqrt((choices.size * ln(choices.size)) / ((Math.E - 1) * blocks)));
+  const span = 2 * length + 4 * noiseSd * Math.sqrt(length * ln(horizon / Math.sqrt(length)));
   const [rate, perGain] = [param(exploration / choices.size), param(1 / (span * (environment.plays?.size ?? 1)))];
   const mixed = withUniformShare(choices, exploration);
 

@@ -1,7 +1,7 @@
 import { kernelFor } from '../../compiler/kernel.ts';
 import { BINS } from '../../statistics/exact-sums.ts';
 import { slotCount } from '../../tensor/program.ts';
-import { type Job, type JobResult, keptTrials, type Part, storeKept } from '../backend.ts';
+import { type Job, type JobResult, keptTrials, type TrialRange, storeKept } from '../backend.ts';
 import { BLOCK_THREADS, type Device } from './device.ts';
 import type { Form } from './form.ts';
 
@@ -12,19 +12,19 @@ const ALIGNMENT = 256;
 /** One word for each thread of a block. */
 export const ROW_BYTES = 4 * BLOCK_THREADS;
 
-export type Piece = Part & { readonly result: JobResult };
+export type Piece = TrialRange & { readonly result: JobResult };
 
 export type BatchWork = ReturnType<Batch['at']>;
 
 export const blocksFor = (trials: number): number => Math.ceil(trials / BLOCK_THREADS);
 
 /** The device memory that a job needs once, and for each block of threads. */
-export function memoryNeeds(job: Job, { kernel, parts }: Form): { once: number; perBlock: number } {
+export function memoryNeeds(job: Job, { kernel, threadsPerTrial }: Form): { once: number; perBlock: number } {
   const { words, stateRows } = kernel;
   const slots = slotCount(job.program);
   return {
     once: words.byteLength + BINS * slots * 24 + 8 * ALIGNMENT,
-    perBlock: ROW_BYTES * (parts * stateRows + slots + job.keep.slots + 1),
+    perBlock: ROW_BYTES * (threadsPerTrial * stateRows + slots + job.keep.slots + 1),
   };
 }
 
@@ -81,7 +81,7 @@ export class Batch {
       usedBins: pieces.length,
       bins: pieces.length * BINS * this.#slots * 6,
       kept: keptWords,
-      state: threads * form.parts * this.#stateRows,
+      state: threads * form.threadsPerTrial * this.#stateRows,
       records: threads * this.#slots,
     };
     let bytes = 0;
@@ -116,13 +116,13 @@ export class Batch {
           onChipRows,
           slots,
           ...this.pieces[0].job.key,
-          Math.log2(this.form.parts),
+          Math.log2(this.form.threadsPerTrial),
           scan,
           from,
           to,
         ];
         const grid = {
-          blocks: this.blocks * this.form.parts,
+          blocks: this.blocks * this.form.threadsPerTrial,
           threads: BLOCK_THREADS,
           sharedBytes: onChipRows * ROW_BYTES,
         };

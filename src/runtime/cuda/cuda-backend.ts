@@ -1,6 +1,7 @@
-import { InputError } from '../../errors.ts';
+import { unlessAborted } from '../../common/abort.ts';
+import { InputError } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import type { Program } from '../../tensor/program.ts';
-import { unlessAborted } from '../abort.ts';
 import {
   type Backend,
   type BackendSettings,
@@ -12,7 +13,6 @@ import {
 } from '../backend.ts';
 import { KernelCache } from '../host/kernel-cache.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
-import { remembered } from '../remembered.ts';
 import { blocksFor } from './batch.ts';
 import { Device } from './device.ts';
 import { type Driver, DriverError, openDriver, versionText } from './driver.ts';
@@ -20,7 +20,7 @@ import { formFor, usualForm } from './form.ts';
 import { Gpu } from './gpu.ts';
 import { findNvrtc, type Nvrtc } from './nvrtc.ts';
 import { blocksIn, queuesOf } from './queue.ts';
-import { type Shift, Worker } from './worker.ts';
+import { type SharedWork, Worker } from './worker.ts';
 
 /** Kernels too small to fill a GPU run side by side, on up to this many streams. */
 const MOST_STREAMS = 8;
@@ -100,7 +100,7 @@ function backendOn(gpus: readonly Gpu[], bestForm: typeof formFor, cpu?: Backend
     const streams = Math.max(1, Math.min(MOST_STREAMS, queues.length, Math.floor(blocksFor(capacity) / largest)));
     const failure = new AbortController();
     let steps = 0;
-    const shift: Shift = {
+    const shared: SharedWork = {
       queues,
       cpu,
       active: new Set(),
@@ -109,10 +109,10 @@ function backendOn(gpus: readonly Gpu[], bestForm: typeof formFor, cpu?: Backend
       fail: (error) => failure.abort(error),
       onSteps: (more) => control.onSteps?.((steps += more)),
     };
-    const workers = Array.from({ length: streams }).flatMap(() => gpus.map((gpu) => new Worker(gpu, shift)));
+    const workers = Array.from({ length: streams }).flatMap(() => gpus.map((gpu) => new Worker(gpu, shared)));
     // One failure stops the rest, and every worker frees its memory before the error is told.
-    await Promise.all(workers.map((worker) => worker.run().catch(shift.fail)));
-    shift.signal.throwIfAborted();
+    await Promise.all(workers.map((worker) => worker.run().catch(shared.fail)));
+    shared.signal.throwIfAborted();
     return results;
   }
 

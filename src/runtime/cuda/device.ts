@@ -16,12 +16,12 @@ const ATTRIBUTES = {
 };
 const MOST_DYNAMIC_SHARED_BYTES = 8;
 const NON_BLOCKING_STREAM = 1;
-/** A wait looks again at once for this long, and from then on sleeps between looks. */
+/** Waiting for a stream polls without pause for this long, and then sleeps between polls. */
 const EAGER_WAIT_MS = 2;
 
 interface Grid {
   readonly blocks: number;
-  /** In each block, as is the shared memory. */
+  /** Threads in each block. `sharedBytes` is for each block too. */
   readonly threads: number;
   readonly sharedBytes?: number;
 }

@@ -1,7 +1,7 @@
-import { messageOf, RunError } from '../../errors.ts';
+import { messageOf, RunError } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import { BackendUnavailable } from '../backend.ts';
 import { koffi } from '../host/ffi.ts';
-import { remembered } from '../remembered.ts';
 
 /** Handles and device pointers are 64-bit words, passed as bigint. `void *` is host memory. */
 const SIGNATURES = {

@@ -6,21 +6,25 @@ import type { Program } from '../../tensor/program.ts';
 /** A multiprocessor issues instructions for this many warps at once. */
 const SCHEDULERS = 4;
 
-/** Each part of a trial should have at least this many elements of a sweep. */
+/** Each of a trial's threads should get at least this many elements of a reduction. */
 const LEAST_SHARE = 8;
-const MOST_PARTS = 16;
+const MOST_THREADS = 16;
 
-/** Parts copy a trial's state, so one with more numbers than this stays whole. */
+/** Each thread keeps a copy of its trial's state, so a trial with more numbers than this gets only one thread. */
 const MOST_COPIED_ROWS = 2 ** 14;
 
 /** The kernel that runs a program, and the threads that each trial takes. */
 export interface Form {
   readonly kernel: Kernel;
   readonly isForFew: boolean;
-  readonly parts: number;
+  readonly threadsPerTrial: number;
 }
 
-export const usualForm = (program: Program): Form => ({ kernel: kernelFor(program), isForFew: false, parts: 1 });
+export const usualForm = (program: Program): Form => ({
+  kernel: kernelFor(program),
+  isForFew: false,
+  threadsPerTrial: 1,
+});
 
 /** The best form if GPUs with this many multiprocessors have this many warps of trials to run, over all programs. */
 export function formFor(program: Program, warps: number, multiprocessors: number): Form {
@@ -28,6 +32,6 @@ export function formFor(program: Program, warps: number, multiprocessors: number
   if (spare < 1) return usualForm(program);
   const kernel = kernelFor(program, { spread: true });
   const most =
-    kernel.stateRows > MOST_COPIED_ROWS ? 1 : Math.min(MOST_PARTS, spare, kernel.longestReduction / LEAST_SHARE);
-  return { kernel, isForFew: true, parts: 2 ** Math.floor(Math.log2(Math.max(1, most))) };
+    kernel.stateRows > MOST_COPIED_ROWS ? 1 : Math.min(MOST_THREADS, spare, kernel.longestReduction / LEAST_SHARE);
+  return { kernel, isForFew: true, threadsPerTrial: 2 ** Math.floor(Math.log2(Math.max(1, most))) };
 }

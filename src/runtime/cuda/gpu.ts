@@ -1,4 +1,4 @@
-import { VERSION } from '../../version.ts';
+import { VERSION } from '../../common/version.ts';
 import { WrongResult } from '../backend.ts';
 import type { KernelCache } from '../host/kernel-cache.ts';
 import type { Device } from './device.ts';
@@ -22,14 +22,14 @@ export class Gpu {
   }
 
   /** Notes that a form went wrong, and gives the error that says so. */
-  distrust({ isForFew, parts }: Form, difference: Difference): WrongResult {
+  distrust({ isForFew, threadsPerTrial }: Form, difference: Difference): WrongResult {
     const { name, ordinal, architecture, driver } = this.device;
     const facts = [
       `driftarm ${VERSION}`,
       `${name}, sm_${architecture}`,
       `driver for CUDA ${versionText(driver.version)}`,
       `NVRTC ${versionText(this.nvrtc.version)}`,
-      isForFew ? `the kernel for few trials, with ${parts} threads each` : 'the usual kernel',
+      isForFew ? `the kernel for few trials, with ${threadsPerTrial} threads each` : 'the usual kernel',
       describeDifference(difference),
     ];
     const error = new WrongResult(

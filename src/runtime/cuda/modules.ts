@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
+import { remembered } from '../../common/remembered.ts';
 import { CompileQueue } from '../host/compile-queue.ts';
 import { type KernelCache, kernelFiles } from '../host/kernel-cache.ts';
-import { remembered } from '../remembered.ts';
 import type { Device } from './device.ts';
 import type { Form } from './form.ts';
 import { EXACT_OPTIONS, type Nvrtc } from './nvrtc.ts';

@@ -1,14 +1,24 @@
 import { dirname, isAbsolute } from 'node:path';
 import type { LibraryHandle } from 'koffi';
-import { messageOf, RunError } from '../../errors.ts';
+import { messageOf, RunError } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import { BackendUnavailable } from '../backend.ts';
 import { backgroundStackIsLarge, inBackground, koffi, textIn } from '../host/ffi.ts';
-import { remembered } from '../remembered.ts';
 import { versionText } from './driver.ts';
 import { entriesLike, nvrtcCandidates } from './find-nvrtc.ts';
 
 /** IEEE arithmetic exactly as written, as on the CPU. Line information costs no speed, and serves profilers. */
 export const EXACT_OPTIONS = ['--fmad=false', '--prec-div=true', '--prec-sqrt=true', '--ftz=false', '-lineinfo'];
+
+/**
+ * Replaces Node's own handler of Ctrl-C and SIGTERM with the system's default, by adding a listener and removing it.
+ * NVRTC borrows both signals, and puts Node's handler back without the flag that makes it run only once. That handler
+ * ends by raising the signal again, so the process would spin for ever. A program's own listeners are not affected.
+ */
+function keepProcessKillable(): void {
+  const listener = (): void => undefined;
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, listener).off(signal, listener);
+}
 
 /** NVIDIA's run-time compiler. It needs no GPU. */
 export class Nvrtc {
@@ -18,6 +28,7 @@ export class Nvrtc {
   readonly #libraries: LibraryHandle[];
 
   constructor(readonly path: string) {
+    keepProcessKillable();
     // NVRTC opens its builtins by bare name, which finds them beside it only if they are already loaded.
     const builtins = isAbsolute(path)
       ? entriesLike(dirname(path), /^(libnvrtc-builtins\.so\.\d+\.\d+|nvrtc-builtins64_\d+\.dll)$/)

@@ -1,8 +1,8 @@
-/** Far below a display watchdog's 2 s, and short enough for progress and Ctrl-C. */
+/** The time that a launch should take: far below a display watchdog's 2 s, and short enough for progress and Ctrl-C. */
 const LAUNCH_MS = 80;
 /** A launch this long shows a kernel's speed, and not the cost of launching or of polling for its end. */
 const TELLING_MS = 40;
-/** The same for a launch of a whole scan, which can get no longer. */
+/** The shortest launch that is timed, if it covers a whole scan and so can get no longer. */
 const TELLING_WHOLE_MS = 10;
 
 /** One way to run a kernel, and what its launches have shown. */

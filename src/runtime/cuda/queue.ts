@@ -1,6 +1,6 @@
+import { remembered } from '../../common/remembered.ts';
 import { slotCount } from '../../tensor/program.ts';
 import type { Job, JobResult } from '../backend.ts';
-import { remembered } from '../remembered.ts';
 import { blocksFor, memoryNeeds, type Piece } from './batch.ts';
 import { BLOCK_THREADS } from './device.ts';
 import type { Form } from './form.ts';
@@ -21,9 +21,17 @@ export function queuesOf(jobs: readonly Job[], results: readonly JobResult[], fo
   jobs.forEach((job, i) => {
     if (job.trials === 0) return;
     const form = formOf(job);
-    const { source, stateRows, sweptRows } = form.kernel;
+    const { source, stateRows, traversedRows } = form.kernel;
     const rounds = job.program.scans.map((scan) => scan.rounds);
-    const shape = [form.isForFew, form.parts, stateRows, sweptRows, slotCount(job.program), job.key, rounds].join();
+    const shape = [
+      form.isForFew,
+      form.threadsPerTrial,
+      stateRows,
+      traversedRows,
+      slotCount(job.program),
+      job.key,
+      rounds,
+    ].join();
     const byShape = remembered(bySource, source, () => new Map());
     const { pieces } = remembered(byShape, shape, () => ({ form, pieces: [] }));
     pieces.push({ job, result: results[i], offset: 0, trials: job.trials });

@@ -4,7 +4,7 @@ import { columnNames, curveShapes, slotCount } from '../../tensor/program.ts';
 import type { Backend, Job } from '../backend.ts';
 import type { Piece } from './batch.ts';
 
-/** One group of wasm's lanes. Fewer would take as long. */
+/** Four trials fill wasm's SIMD lanes, so fewer would take as long. */
 const TRIALS_AT_EACH_END = 4;
 
 /** Some trials of a batch, with the CPU's values for them. */

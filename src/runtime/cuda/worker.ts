@@ -1,6 +1,6 @@
-import { RunError } from '../../errors.ts';
+import { RunError } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import { type Backend, formatBytes } from '../backend.ts';
-import { remembered } from '../remembered.ts';
 import { Batch, type BatchWork, ROW_BYTES } from './batch.ts';
 import { BLOCK_THREADS } from './device.ts';
 import { DriverError, OUT_OF_MEMORY } from './driver.ts';
@@ -9,11 +9,11 @@ import { Pace } from './pace.ts';
 import { headOf, type Queue } from './queue.ts';
 import { firstDifference, sampleOnCpu, trialsOf } from './spot-check.ts';
 
-/** A batch is at most this many loads of the GPU. More would only take memory. */
+/** A batch has at most this many waves of thread blocks. More would only take memory. */
 const MOST_WAVES = 4;
 
 /** The work that the workers of one run share. */
-export interface Shift {
+export interface SharedWork {
   readonly queues: readonly Queue[];
   /** The most blocks to take at once from a queue, so that every GPU gets a share. */
   readonly fairShare: (queue: Queue) => number;
@@ -32,16 +32,16 @@ type Claim = { batch: Batch; base: bigint };
 /** Works through the queues on one stream of one GPU. */
 export class Worker {
   #memory?: { base: bigint; bytes: number };
-  /** For each queue. Halved each time that an allocation fails. */
+  /** The most blocks in a batch, for each queue. It is halved each time that an allocation fails. */
   readonly #mostBlocks = new Map<Queue, number>();
-  /** For each queue and scan. */
+  /** The sizes of launches, for each queue and scan. */
   readonly #paces = new Map<Queue, Pace[]>();
 
   constructor(
     private readonly gpu: Gpu,
-    private readonly shift: Shift,
+    private readonly shared: SharedWork,
   ) {
-    shift.active.add(this);
+    shared.active.add(this);
   }
 
   async run(): Promise<void> {
@@ -49,7 +49,7 @@ export class Worker {
     const stream = device.createStream();
     try {
       const reduction = await modules.reduction();
-      for (const queue of this.shift.queues) {
+      for (const queue of this.shared.queues) {
         const kernel = queue.pieces.length > 0 ? await modules.simulation(queue.form) : 0n;
         while (queue.pieces.length > 0) {
           const claim = this.#claim(queue, kernel);
@@ -58,7 +58,7 @@ export class Worker {
         }
       }
     } finally {
-      // After a fault these fail too, and the first error is the one to tell.
+      // After a GPU fault, cleaning up fails too. That is ignored, so that the first error is the one reported.
       await Promise.resolve()
         .then(() => this.#release())
         .then(() => device.call('cuStreamDestroy_v2', stream))
@@ -67,7 +67,7 @@ export class Worker {
   }
 
   async #runBatch(queue: Queue, { batch, base }: Claim, handles: Record<'stream' | 'kernel' | 'reduction', bigint>) {
-    const { cpu, signal, fail } = this.shift;
+    const { cpu, signal, fail } = this.shared;
     const work = batch.at(this.gpu.device, handles.stream, base);
     const sampling = cpu ? sampleOnCpu(cpu, batch.pieces, signal) : Promise.resolve([]);
     const simulating = this.#simulate(queue, batch, work, handles.kernel).then(() => work.reduce(handles.reduction));
@@ -85,8 +85,9 @@ export class Worker {
   async #simulate(queue: Queue, { pieces }: Batch, work: BatchWork, kernel: bigint): Promise<void> {
     const { program } = pieces[0].job;
     const trials = pieces.reduce((total, piece) => total + piece.trials, 0);
-    const { sweptRows } = queue.form.kernel;
-    const onChipChoices = sweptRows > 0 && sweptRows * ROW_BYTES <= this.gpu.device.sharedBytes ? [sweptRows, 0] : [0];
+    const { traversedRows } = queue.form.kernel;
+    const onChipChoices =
+      traversedRows > 0 && traversedRows * ROW_BYTES <= this.gpu.device.sharedBytes ? [traversedRows, 0] : [0];
     const paces = remembered(this.#paces, queue, () =>
       program.scans.map(({ rounds }) => new Pace(onChipChoices, rounds)),
     );
@@ -94,14 +95,14 @@ export class Worker {
     for (const [scan, { rounds }] of program.scans.entries()) {
       let round = 0;
       do {
-        this.shift.signal.throwIfAborted();
+        this.shared.signal.throwIfAborted();
         const way = paces[scan].next();
         const count = Math.min(way.rounds, rounds - round);
         const started = performance.now();
         await work.advance(kernel, way.onChipRows, scan, round, round + count);
         paces[scan].record(way, count, trials, performance.now() - started);
         round += count;
-        this.shift.onSteps(trials * count);
+        this.shared.onSteps(trials * count);
       } while (round < rounds);
     }
   }
@@ -109,10 +110,10 @@ export class Worker {
   /** Takes the next batch off a queue, with memory for it. When memory runs out, tries again with half the blocks. */
   #claim(queue: Queue, kernel: bigint): Claim | undefined {
     const { device } = this.gpu;
-    // Whole loads of the GPU, so that no multiprocessor idles at the end of a launch.
+    // A whole number of waves, so that no multiprocessor idles at the end of a launch.
     const bestBlocks = device.multiprocessors * device.residentBlocks(kernel, BLOCK_THREADS) * MOST_WAVES;
     for (;;) {
-      const mostBlocks = this.#mostBlocks.get(queue) ?? Math.min(bestBlocks, this.shift.fairShare(queue));
+      const mostBlocks = this.#mostBlocks.get(queue) ?? Math.min(bestBlocks, this.shared.fairShare(queue));
       const { taken, left } = headOf(queue, mostBlocks, device.freeBytes() + (this.#memory?.bytes ?? 0));
       const batch = new Batch(taken, queue.form);
       try {
@@ -127,9 +128,12 @@ export class Worker {
     }
   }
 
-  /** Leaves the work to this GPU's other streams, which may hold the memory. The last of them has no such excuse. */
+  /**
+   * Stops this worker for want of memory, which the GPU's other streams may hold. If none of them is left, the run
+   * fails.
+   */
   #retire({ bytes }: Batch): undefined {
-    const { active } = this.shift;
+    const { active } = this.shared;
     active.delete(this);
     if ([...active].some(({ gpu }) => gpu === this.gpu)) return undefined;
     throw new RunError(

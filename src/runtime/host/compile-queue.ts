@@ -1,4 +1,4 @@
-import { remembered } from '../remembered.ts';
+import { remembered } from '../../common/remembered.ts';
 import { usableCores } from './machine.ts';
 
 /** Compiles each distinct source once in a process, a few at a time. A failure is not remembered. */

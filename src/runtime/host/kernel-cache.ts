@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { access, constants, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { messageOf, RunError } from '../../errors.ts';
+import { messageOf, RunError } from '../../common/errors.ts';
 import { BackendUnavailable } from '../backend.ts';
 
 const digest = (content: string | Uint8Array): string =>

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, freemem, totalmem } from 'node:os';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import { formatBytes } from '../backend.ts';
 
 function textOf(path: string): string {
@@ -37,7 +37,7 @@ export const processorName = (): string => cpus()[0]?.model.trim() ?? 'CPU';
 
 /** Refuses a run whose threads would each need `bytes`, if the machine or its container cannot give that. */
 export function requireMemory(bytes: number, threads: number): void {
-  // Only Linux counts as free the memory that its file cache would give up.
+  // Free memory is checked only on Linux. Other systems do not count the file cache as free, and so report too little.
   const free = process.platform === 'linux' ? freemem() : totalmem();
   const available = Math.min(free, process.constrainedMemory() || Infinity);
   if (bytes * threads <= available) return;

@@ -1,6 +1,6 @@
 // All that the wasm backend takes from Node.
 import { Worker } from 'node:worker_threads';
-import { RunError } from '../../errors.ts';
+import { RunError } from '../../common/errors.ts';
 import type { Report } from '../wasm/task.ts';
 import type { Thread } from '../wasm/thread-pool.ts';
 import { wasmOpener } from '../wasm/wasm-backend.ts';

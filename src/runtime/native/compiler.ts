@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { InputError, messageOf, RunError } from '../../errors.ts';
+import { InputError, messageOf, RunError } from '../../common/errors.ts';
 import { BackendUnavailable } from '../backend.ts';
 
 /**

@@ -1,16 +1,16 @@
 import type { LibraryHandle } from 'koffi';
+import { unlessAborted } from '../../common/abort.ts';
+import { messageOf, RunError } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import { kernelFor } from '../../compiler/kernel.ts';
-import { messageOf, RunError } from '../../errors.ts';
 import { BINS } from '../../statistics/exact-sums.ts';
 import { type Program, slotCount } from '../../tensor/program.ts';
-import { unlessAborted } from '../abort.ts';
 import { type Backend, type BackendSettings, type Job, type JobResult, type RunControl, stepsOf } from '../backend.ts';
 import { CompileQueue } from '../host/compile-queue.ts';
 import { koffi } from '../host/ffi.ts';
 import { KernelCache, kernelFiles } from '../host/kernel-cache.ts';
 import { processorName, requireMemory, usableCores } from '../host/machine.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
-import { remembered } from '../remembered.ts';
 import { compileLibrary, type Compiler, findCompiler } from './compiler.ts';
 import { type NativeJob, Pool } from './pool.ts';
 

@@ -1,9 +1,9 @@
 import type { LibraryHandle } from 'koffi';
+import { onAbort } from '../../common/abort.ts';
+import { RunError } from '../../common/errors.ts';
 import type { Kernel } from '../../compiler/kernel.ts';
-import { RunError } from '../../errors.ts';
 import { BINS, ExactSums } from '../../statistics/exact-sums.ts';
 import { slotCount } from '../../tensor/program.ts';
-import { onAbort } from '../abort.ts';
 import type { Job, JobResult, RunControl } from '../backend.ts';
 import { inBackground, koffi } from '../host/ffi.ts';
 

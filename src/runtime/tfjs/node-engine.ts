@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { Tensor } from '@tensorflow/tfjs-core';
-import { codeOf } from '../../errors.ts';
+import { codeOf } from '../../common/errors.ts';
 import { usableCores } from '../host/machine.ts';
 import type { Engine, Tf, UniformRequest } from './engine.ts';
 

@@ -1,4 +1,4 @@
-import { InputError, messageOf } from '../../errors.ts';
+import { InputError, messageOf } from '../../common/errors.ts';
 import { elementCount } from '../../tensor/axis.ts';
 import { LARGEST_EXACT_INTEGER } from '../../tensor/node.ts';
 import { checkpointWidth, nodesOf, type Program } from '../../tensor/program.ts';
@@ -7,7 +7,7 @@ import {
   BackendUnavailable,
   emptyResult,
   type JobResult,
-  type Part,
+  type TrialRange,
   type RunControl,
 } from '../backend.ts';
 import type { Engine } from './engine.ts';
@@ -81,7 +81,7 @@ function pacer({ tf, name }: Engine, { signal, onSteps }: RunControl): Pace {
   };
 }
 
-async function runBlock(engine: Engine, part: Part, result: JobResult, pace: Pace): Promise<void> {
+async function runBlock(engine: Engine, part: TrialRange, result: JobResult, pace: Pace): Promise<void> {
   const { job, offset, trials } = part;
   const { program } = job;
   await pace(0);
@@ -109,7 +109,7 @@ async function runBlock(engine: Engine, part: Part, result: JobResult, pace: Pac
   }
 }
 
-function record(interpreter: Interpreter, frame: Frame, part: Part, checkpoint: number, result: JobResult): void {
+function record(interpreter: Interpreter, frame: Frame, part: TrialRange, checkpoint: number, result: JobResult): void {
   const { job, offset, trials } = part;
   const { program, keep } = job;
   let slot = checkpoint * checkpointWidth(program);

@@ -1,6 +1,6 @@
 import { UNIFORM_STEP } from '../../tensor/random.ts';
-import type { Engine } from './engine.ts';
 import { philox } from '../philox.ts';
+import type { Engine } from './engine.ts';
 
 let starting: Promise<boolean> | undefined;
 

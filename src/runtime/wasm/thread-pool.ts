@@ -1,4 +1,4 @@
-import { unlessAborted } from '../abort.ts';
+import { unlessAborted } from '../../common/abort.ts';
 import type { Outcome, Report, Task } from './task.ts';
 
 /** Threads that have had no work for this long are stopped, which frees their memory. */
@@ -51,7 +51,7 @@ export class ThreadPool {
     try {
       await unlessAborted(new Promise<void>((resolve) => this.#waiting.add((wake = resolve))), signal);
     } catch (error) {
-      // If the turn came at the same moment as the signal, it goes to the next in line.
+      // A task that is aborted just as it gets a thread passes that thread on to the next in line.
       if (!this.#waiting.delete(wake)) this.#passTurn();
       throw error;
     }

@@ -1,8 +1,9 @@
+import { onAbort, unlessAborted } from '../../common/abort.ts';
+import { InputError, messageOf } from '../../common/errors.ts';
+import { remembered } from '../../common/remembered.ts';
 import { kernelFor } from '../../compiler/kernel.ts';
 import { LANES, renderWasm, ROW_BYTES } from '../../compiler/render/wasm.ts';
-import { InputError, messageOf } from '../../errors.ts';
 import { type Program, slotCount } from '../../tensor/program.ts';
-import { onAbort, unlessAborted } from '../abort.ts';
 import {
   type Backend,
   type BackendSettings,
@@ -17,7 +18,6 @@ import {
   storeKept,
 } from '../backend.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
-import { remembered } from '../remembered.ts';
 import type { MemoryMap, Task } from './task.ts';
 import { type ThreadHost, ThreadPool } from './thread-pool.ts';
 
@@ -27,7 +27,7 @@ const MOST_MEMORY_BYTES = 2 ** 32;
 const SLICE_CYCLES = 1e6;
 /** Estimated cycles in a task: enough to repay sending it, and few enough for other runs to get their turns. */
 const TASK_CYCLES = { least: 3e7, most: 1e9 };
-/** Few enough for a thread's float64 sums to be exact. */
+/** A task has at most this many trials, so that a thread's float64 sums stay exact. */
 const MOST_TASK_TRIALS = 2 ** 20;
 
 /** All that the backend needs of the system around it. */
@@ -40,7 +40,10 @@ export interface WasmHost extends ThreadHost {
 
 type Compiled = { readonly module: WebAssembly.Module; readonly reservedBytes: number };
 
-/** A page that stays open may meet any number of kernels. A program keeps its own for as long as it lives. */
+/**
+ * The most modules that are cached by source, since a page that stays open may meet any number. A program keeps its own
+ * while it lives.
+ */
 const MOST_REMEMBERED = 256;
 const compiledBySource = new Map<string, Promise<Compiled>>();
 const compiledByProgram = new WeakMap<Program, Promise<Compiled>>();

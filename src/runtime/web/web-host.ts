@@ -1,12 +1,12 @@
 // All that the wasm backend takes from a browser.
-import { InputError, messageOf, RunError } from '../../errors.ts';
+import { InputError, messageOf, RunError } from '../../common/errors.ts';
 import { formatBytes } from '../backend.ts';
 import type { Report } from '../wasm/task.ts';
 import type { Thread } from '../wasm/thread-pool.ts';
 import { wasmOpener } from '../wasm/wasm-backend.ts';
 import { THREAD_SOURCE } from './thread-source.js';
 
-/** Over all threads. A browser does not say what is free, and closes a tab that takes too much. */
+/** The memory limit over all threads. A browser does not say what is free, and closes a tab that takes too much. */
 const MOST_MEMORY_BYTES = 2 ** 31;
 
 /** A run that would fit a computer, but not a tab. */

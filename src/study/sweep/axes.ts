@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { InputError } from '../../errors.ts';
-import { LIMITS } from '../../limits.ts';
+import { InputError } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
+import { parseValue, splitAssignment, splitAtCommas } from '../../experiment/flags.ts';
 import { expandRange, range } from '../../params/ranges.ts';
 import { isRecord, ParamError, showValue, under, validate } from '../../params/validate.ts';
-import { parseValue, splitAssignment, splitAtCommas } from '../../experiment/flags.ts';
 
 const axisValues = z.union([z.array(z.unknown()).min(1), range]);
 const zipped = z.record(z.string(), axisValues);

@@ -1,10 +1,10 @@
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
+import { LIMITS } from '../../common/limits.ts';
 import type { Catalogue, Spec } from '../../experiment/catalogue.ts';
 import { findPolicy, withValueAt } from '../../experiment/flags.ts';
 import { type Plan, planExperiment } from '../../experiment/plan.ts';
 import type { Files } from '../../experiment/recipe.ts';
 import { checkExperiment, type Experiment, experimentSchema, type Horizon, labelsOf } from '../../experiment/schema.ts';
-import { LIMITS } from '../../limits.ts';
 import { isRecord, ParamError, relocated, SchemaError, showValue, validate } from '../../params/validate.ts';
 import type { PlannedCell } from '../unit.ts';
 import { axesOf, type Axis, type Column } from './axes.ts';
@@ -57,7 +57,7 @@ const sizeOf = (axes: readonly Setting[][][]): number => axes.reduce((size, step
 export const shownValues = (settings: readonly Setting[]): Values =>
   Object.fromEntries(settings.map(({ path, shown }) => [path, shown]));
 
-/** A whole is set before its parts, so `environment.q` applies to each of an axis of environments. */
+/** Shorter paths are set first, so that `environment.q` applies to each environment of an axis of environments. */
 const applied = (input: Input, settings: readonly Setting[]): Input =>
   settings
     .toSorted((a, b) => a.path.split('.').length - b.path.split('.').length)
@@ -105,7 +105,7 @@ export function layOutGrid({ sweep, ...given }: Input, catalogue: Catalogue, fil
   const base = { ...given, policies };
 
   const plan = (input: Input, all: readonly Input[]): Plan => {
-    // Each is checked alone, so that the limit on one experiment's policies does not bound a grid of variants.
+    // Each variant is checked alone, so that the limit on one experiment's policies does not bound a grid.
     const checked = all.map((policy) => {
       try {
         return checkExperiment({ ...input, policies: [policy] }, catalogue, files);

@@ -1,6 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
-import { LIMITS } from '../../limits.ts';
+import { LIMITS } from '../../common/limits.ts';
 
 export type Values = Readonly<Record<string, unknown>>;
 

@@ -1,13 +1,13 @@
+import { total } from '../../common/arrays.ts';
+import { remembered } from '../../common/remembered.ts';
 import { comparisonOf } from '../../experiment/comparison.ts';
 import { latestRevision } from '../../experiment/revisions.ts';
 import { PAIRED_TRIALS } from '../../experiment/tally.ts';
-import { total } from '../../inference/matrix.ts';
 import type { Backend } from '../../runtime/backend.ts';
-import { remembered } from '../../runtime/remembered.ts';
 import { PairedSpread } from '../../statistics/samples.ts';
 import { Batcher } from '../batcher.ts';
-import { type Holding, type Intake, type Part, type Store, emptyTallies, mostTrialsInBatch } from '../store.ts';
-import type { Team } from '../teams.ts';
+import type { FusedGroup } from '../fusion.ts';
+import { type StoredTrials, type Intake, type Part, type Store, emptyTallies, mostTrialsInBatch } from '../store.ts';
 import type { Cell, Span, Unit } from '../unit.ts';
 
 /** Holds every part in memory, so that each run can stop at its own number of trials. */
@@ -30,8 +30,8 @@ export class PartsStore implements Store {
 
   refresh(): void {}
 
-  intake(teams: readonly Team[], backend: Backend): Intake {
-    const batcher = new Batcher(teams, backend, mostTrialsInBatch(this));
+  intake(fusedGroups: readonly FusedGroup[], backend: Backend): Intake {
+    const batcher = new Batcher(fusedGroups, backend, mostTrialsInBatch(this));
     return {
       next: (seconds) => batcher.next(seconds),
       save: (batch, parts) =>
@@ -39,14 +39,14 @@ export class PartsStore implements Store {
     };
   }
 
-  holding(cell: Cell, trials: number): Holding {
+  holding(cell: Cell, trials: number): StoredTrials {
     const tallies = emptyTallies(cell, trials);
     const parts = cell.units.map(({ id }) => this.#parts.get(id) ?? []);
     parts.forEach((own, i) => own.forEach((part) => tallies[i].add(part)));
     const earnedBy = (policy: number): Float64Array => {
       const all = new Float64Array(Math.min(trials, PAIRED_TRIALS));
       for (const { firstTrial, earned } of parts[policy])
-        if (firstTrial < all.length) all.set(earned?.byTrial ?? [], firstTrial);
+        if (firstTrial < all.length) all.set(earned.byTrial, firstTrial);
       return all;
     };
     return {

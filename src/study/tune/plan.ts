@@ -1,6 +1,6 @@
 // A sweep as the two experiments of a tuning: the search, and the run of its winners on other trials.
 import isEqual from 'fast-deep-equal';
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../common/errors.ts';
 import type { Catalogue } from '../../experiment/catalogue.ts';
 import { withValueAt } from '../../experiment/flags.ts';
 import type { Files } from '../../experiment/recipe.ts';

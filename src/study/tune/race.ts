@@ -1,8 +1,8 @@
 // Settings run on common trials, whose number doubles. One leaves as soon as it is clearly worse than the leader.
+import { total } from '../../common/arrays.ts';
 import type { Comparison } from '../../experiment/comparison.ts';
 import { judgedCurves, measuredRegrets } from '../../experiment/outline.ts';
 import { curvesOf } from '../../experiment/result.ts';
-import { total } from '../../inference/matrix.ts';
 import type { Backend } from '../../runtime/backend.ts';
 import { type Progress, Study, type Watch } from '../study.ts';
 import type { Cell, PlannedCell } from '../unit.ts';
@@ -12,7 +12,7 @@ import type { Chosen } from './plan.ts';
 export const ACROSS = ['mean', 'worst'] as const;
 export type Across = (typeof ACROSS)[number];
 
-/** Fewer would give too rough a standard deviation to drop a setting on. */
+/** The trials of the first heat. Fewer would give too rough a standard deviation to drop a setting on. */
 const FIRST_TRIALS = 128;
 
 /** Close races go on to this multiple of the experiment's trials, while the search stays within this share of the grid's steps. */
@@ -105,7 +105,10 @@ export interface Raced {
   readonly searchSteps: number;
 }
 
-/** It depends on the trials' exact values alone, so it ends the same however it was stopped and resumed. */
+/**
+ * Races each policy's settings. The outcome depends only on the trials' exact values, so it is the same however the
+ * race was stopped and resumed.
+ */
 export async function race(
   { cells, store, guard }: Study,
   planned: readonly PlannedCell[],

@@ -1,7 +1,5 @@
-import { z } from 'zod';
+import { total } from '../../common/arrays.ts';
 import { RESULT_FORMAT } from '../../experiment/result.ts';
-import { total } from '../../inference/matrix.ts';
-import { validate } from '../../params/validate.ts';
 import { type Backend, stepsOf } from '../../runtime/backend.ts';
 import { sweepInMemory } from '../in-memory.ts';
 import { type Guard, type Progress, Study, type Watch } from '../study.ts';
@@ -11,21 +9,18 @@ import type { CellResult } from '../sweep/summary.ts';
 import { type PlannedCell, unitFor } from '../unit.ts';
 import { PartsStore } from './parts-store.ts';
 import { type Chosen, TuningPlan } from './plan.ts';
-import { ACROSS, type Across, type Raced, race } from './race.ts';
+import { type Across, type Raced, race } from './race.ts';
 
 /** What `tune --json` prints. */
 export interface TuneResult {
   format: typeof RESULT_FORMAT;
   /** The trial-steps that were spent on choosing. */
   searchSteps: number;
-  /** Those of the whole grid, at the experiment's `trials`. */
+  /** The trial-steps that the whole grid would take, at the experiment's `trials`. */
   gridSteps: number;
   /** `result` is from trials that had no part in the choice. */
   cells: { id: string; values: Values; chosen: Chosen; result: CellResult }[];
 }
-
-export const checkAcross = (across: unknown): Across | undefined =>
-  validate(z.object({ across: z.enum(ACROSS).optional() }), { across }).across;
 
 const stepsOfGrid = ({ cells }: Grid): number =>
   total(
@@ -81,7 +76,7 @@ export function winnersOf(
   return {
     ...final,
     grid: { ...final.grid, cells },
-    /** Goes on from the search's. */
+    /** Reports the winners' progress as a continuation of the search's. */
     onProgress: ({ steps, totalSteps }: Progress): void =>
       onProgress?.({ steps: searchSteps + steps, totalSteps: searchSteps + totalSteps }),
     resultFrom(results: readonly CellResult[]): TuneResult {

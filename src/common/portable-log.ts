@@ -1,4 +1,5 @@
 // Engines round Math.log differently: for log 3, Node gives 1.0986122886681096 and Chromium 1.0986122886681098.
+// A result shows every digit of an auto tuning, so tunings take this logarithm instead.
 
 const LN2_HIGH = 0.6931471803691238;
 const LN2_LOW = 1.9082149292705877e-10;
@@ -13,7 +14,7 @@ const polynomial = (coefficients: readonly number[], x: number): number =>
   coefficients.reduceRight((sum, coefficient) => coefficient + x * sum);
 
 /** The natural logarithm by fdlibm's method, from arithmetic that is the same everywhere. It has Node 20's bits. */
-export function portableLog(x: number): number {
+export function ln(x: number): number {
   if (!(x > 0 && x < Infinity)) return x === 0 ? -Infinity : x > 0 ? x : NaN;
   const scaling = x < LEAST_NORMAL ? 54 : 0;
   bits.setFloat64(0, x * 2 ** scaling);

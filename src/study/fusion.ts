@@ -7,17 +7,17 @@ import { checkpointWidth, type Program } from '../tensor/program.ts';
 import { costOf, type Span, type Unit, type Work } from './unit.ts';
 
 /** Spans of the same trials that run as one job. */
-export interface Team {
+export interface FusedGroup {
   readonly spans: readonly Span[];
   readonly program: Program;
-  /** For each member, where its numbers stand among a checkpoint's. A team of one needs none. */
+  /** For each member, where its numbers stand among a checkpoint's. A fused group of one needs none. */
   readonly columns?: readonly (readonly number[])[];
 }
 
 /** More members would keep too much state for a CPU's registers. */
 const MOST_MEMBERS = 4;
 
-/** Below these costs, merging programs takes longer than it saves, and so does compiling the kernels of teams. */
+/** Below these costs, merging programs takes longer than it saves, and so does compiling the kernels of fused groups. */
 const LEAST_COST = { span: 2 ** 29, all: 2 ** 34 };
 
 /** A member must save at least this share of its own round. */
@@ -31,7 +31,7 @@ function paysToJoin(members: readonly Program[]): boolean {
 }
 
 /** Groups neighbouring spans wherever that pays. A GPU has too few registers for it. */
-export function formTeams(spans: readonly Span[], workOf: (unit: Unit) => Work, { info }: Backend): Team[] {
+export function fuseSpans(spans: readonly Span[], workOf: (unit: Unit) => Work, { info }: Backend): FusedGroup[] {
   const counts = new Map<Unit, number>();
   for (const { unit } of spans) counts.set(unit, (counts.get(unit) ?? 0) + 1);
   const isWorthTrying = ['native', 'wasm'].includes(info.name) && costOf(spans) >= LEAST_COST.all;
@@ -40,7 +40,7 @@ export function formTeams(spans: readonly Span[], workOf: (unit: Unit) => Work, 
     a.from === b.from && a.to === b.to && workOf(a.unit).rollout.environment === workOf(b.unit).rollout.environment;
   const programsOf = (group: readonly Span[]): Program[] => group.map(({ unit }) => workOf(unit).program);
 
-  // A sweep has many teams of the same kernels, so each combination is judged once.
+  // A sweep has many fused groups of the same kernels, so each combination is judged once.
   const [kernelNumber, verdicts] = [numbering<string>(), new Map<string, boolean>()];
   function canJoin(group: readonly Span[], span: Span): boolean {
     if (group.length === MOST_MEMBERS || !mayShare(group[0]) || !mayShare(span) || !areInStep(group[0], span))
@@ -63,9 +63,9 @@ export function formTeams(spans: readonly Span[], workOf: (unit: Unit) => Work, 
   }));
 }
 
-/** One job that does a team's jobs, and a function that gives each its own result. */
+/** One job that does a fused group's jobs, and a function that gives each its own result. */
 export function asOneJob(
-  { program, columns }: Team,
+  { program, columns }: FusedGroup,
   jobs: readonly Job[],
 ): { job: Job; split(result: JobResult): JobResult[] } {
   if (!columns) return { job: jobs[0], split: (result) => [result] };

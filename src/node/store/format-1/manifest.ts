@@ -1,34 +1,51 @@
-// Reads a store of release 0.1.0. Its manifest ties each cell and label to its parts, but does not say what curves they
-// hold, so its experiment is planned once more. Nothing here writes.
+// Turns a manifest of format 1, from release 0.1.0, into today's. It ties each cell and label to its parts, but does not
+// say what curves they hold, so its experiment is planned once more.
 import { join } from 'node:path';
 import { z } from 'zod';
-import { asEnvironment, defineEnvironment } from '../../bandit/environment.ts';
-import { definePolicy } from '../../bandit/policy.ts';
-import { regretCurves } from '../../bandit/regret.ts';
-import { bernoulliRewards } from '../../environments/rewards.ts';
-import { InputError } from '../../errors.ts';
-import { BUILT_IN, type Catalogue, type CatalogueEntry, nameOf, type Plugin } from '../../experiment/catalogue.ts';
-import { scalarCurves } from '../../experiment/outline.ts';
-import type { Files } from '../../experiment/recipe.ts';
-import { checkpointRounds, POLICY_FIELDS } from '../../experiment/schema.ts';
-import { armsAxis } from '../../inference/per-arm.ts';
-import { uniform } from '../../policies/baselines.ts';
-import { dynamic } from '../../regret/dynamic.ts';
-import { pseudo } from '../../regret/static.ts';
-import { planRequest } from '../../study/request.ts';
-import type { Part } from '../../study/store.ts';
-import type { Cell } from '../../study/unit.ts';
-import { zeros } from '../../tensor/index.ts';
-import { columnNames, type CurveShape } from '../../tensor/program.ts';
-import { readCellResult } from '../output/read-results.ts';
-import { catalogueWith } from '../plugins.ts';
-import { filesIn } from '../text-file.ts';
-import { DiskStore } from './disk-store.ts';
-import type { StoredUnit } from './identity.ts';
-import { type FirstManifest, type Manifest, MANIFEST_FILE, manifestFor, requestIn } from './manifest.ts';
+import { asEnvironment, defineEnvironment } from '../../../bandit/environment.ts';
+import { definePolicy } from '../../../bandit/policy.ts';
+import { regretCurves } from '../../../bandit/regret.ts';
+import { InputError } from '../../../common/errors.ts';
+import { bernoulliRewards } from '../../../environments/rewards.ts';
+import { BUILT_IN, type Catalogue, type CatalogueEntry, nameOf, type Plugin } from '../../../experiment/catalogue.ts';
+import { scalarCurves } from '../../../experiment/outline.ts';
+import type { Files } from '../../../experiment/recipe.ts';
+import { checkpointRounds, POLICY_FIELDS } from '../../../experiment/schema.ts';
+import { armsAxis } from '../../../inference/per-arm.ts';
+import { uniform } from '../../../policies/baselines.ts';
+import { dynamic } from '../../../regret/dynamic.ts';
+import { pseudo } from '../../../regret/static.ts';
+import { planRequest } from '../../../study/request.ts';
+import type { Cell } from '../../../study/unit.ts';
+import { zeros } from '../../../tensor/index.ts';
+import { columnNames, type CurveShape } from '../../../tensor/program.ts';
+import { writeAtomically } from '../../atomic-file.ts';
+import { readCellResult } from '../../output/read-results.ts';
+import { catalogueWith } from '../../plugins.ts';
+import { filesIn } from '../../text-file.ts';
+import { DiskStore } from '../disk-store.ts';
+import type { StoredUnit } from '../identity.ts';
+import {
+  type Manifest,
+  MANIFEST_FILE,
+  manifestFor,
+  type OutdatedManifest,
+  requestFields,
+  requestIn,
+} from '../manifest.ts';
+import type { StoredPart } from '../part.ts';
+
+/** An upgraded store keeps the manifest that it had, which alone says what its older parts are. */
+export const FORMAT_1_COPY = 'manifest-format-1.json';
+
+const schema = requestFields.extend({
+  format: z.literal(1),
+  units: z.array(z.object({ cell: z.string(), label: z.string(), fingerprint: z.string() })),
+});
+type Format1 = z.output<typeof schema>;
 
 /** The same store in today's terms. Its units keep the names that their parts have. */
-export function upgraded(old: FirstManifest, catalogue: Catalogue, files: Files, out: string): Manifest {
+function upgraded(old: Format1, catalogue: Catalogue, files: Files, out: string): Manifest {
   const request = requestIn(old, out);
   const manifest = manifestFor(request, planRequest(request, catalogue, files), out);
   if (manifest.cells.flatMap(({ units }) => units).length !== old.units.length)
@@ -84,7 +101,7 @@ function regrouped(columns: readonly string[]): CurveShape[] {
 
 /** Names a part's columns: by a result that was written from it, or else as the placeholders have them. */
 function curvesIn(
-  part: Part,
+  part: StoredPart,
   checkpoints: number,
   guessed: readonly CurveShape[],
   written?: string[],
@@ -129,8 +146,8 @@ function reconciled(cell: Cell<StoredUnit>, store: DiskStore, cause: string): Ce
   };
 }
 
-/** `upgraded`, for merging, where the plugins and data files may be gone. */
-export async function upgradedAsFound(old: FirstManifest, out: string, given?: readonly Plugin[]): Promise<Manifest> {
+/** Plans with the real models if it can, then with placeholders for those that are gone, then for all. */
+async function upgradedAsFound(old: Format1, out: string, given?: readonly Plugin[]): Promise<Manifest> {
   const { plugins, directory } = requestIn(old, out);
   const causes: string[] = [];
   const noted = (error: unknown): undefined => {
@@ -155,4 +172,19 @@ export async function upgradedAsFound(old: FirstManifest, out: string, given?: r
     }
   }
   throw new InputError(causes[causes.length - 1]);
+}
+
+/** Undefined unless the content is a manifest of format 1. */
+export function fromFormat1(content: unknown, out: string): OutdatedManifest | undefined {
+  const old = schema.safeParse(content).data;
+  return (
+    old && {
+      ...old,
+      cells: old.units.map(({ cell }) => ({ id: cell })),
+      mayBeStray: old.kind === 'run',
+      upgraded: (catalogue, files) => upgraded(old, catalogue, files, out),
+      upgradedAsFound: (plugins) => upgradedAsFound(old, out, plugins),
+      keepCopy: () => writeAtomically(join(out, FORMAT_1_COPY), `${JSON.stringify(old)}\n`),
+    }
+  );
 }

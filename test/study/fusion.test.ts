@@ -1,15 +1,15 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { exampleOf } from '../../src/node/catalogue-cases.ts';
+import { total } from '../../src/common/arrays.ts';
 import { mergePrograms } from '../../src/compiler/passes/merging.ts';
 import { BUILT_IN, named, type Spec } from '../../src/experiment/catalogue.ts';
 import { planExperiment } from '../../src/experiment/plan.ts';
 import type { PolicyResult } from '../../src/experiment/result.ts';
 import { checkExperiment, type Experiment } from '../../src/experiment/schema.ts';
-import { total } from '../../src/inference/matrix.ts';
+import { exampleOf } from '../../src/node/catalogue-cases.ts';
 import { simulate } from '../../src/node/simulate.ts';
 import { chooseBackend } from '../../src/runtime/choose.ts';
-import { formTeams } from '../../src/study/teams.ts';
+import { fuseSpans } from '../../src/study/fusion.ts';
 import { onlyCell, type Unit, unitFor } from '../../src/study/unit.ts';
 import { checkpointWidth, type Program } from '../../src/tensor/program.ts';
 import { temporaryFolders } from '../support/cli.ts';
@@ -65,7 +65,7 @@ test('policies that share a kernel have the bits that they have alone, in memory
   const units = cell.plan.policies.map((policy, i) => unitFor(String(i), policy));
   const workOf = ({ id }: Unit) => ({ ...cell.plan.policies[Number(id)], key: cell.plan.key });
   const sizes = async (trials: number) =>
-    formTeams(
+    fuseSpans(
       units.map((unit) => ({ unit, from: 0, to: trials })),
       workOf,
       await chooseBackend({}),

@@ -1,5 +1,5 @@
-import { replayProgram } from '../bandit/programs.ts';
-import { LIMITS } from '../limits.ts';
+import { trialTraceProgram } from '../bandit/programs.ts';
+import { LIMITS } from '../common/limits.ts';
 import { ParamError, showValue } from '../params/validate.ts';
 import { type Backend, wholeTrial } from '../runtime/backend.ts';
 import { columnNames, type Program } from '../tensor/program.ts';
@@ -22,8 +22,8 @@ function traceColumns({ name, value: { axes } }: Program['curves'][number]): str
   );
 }
 
-/** Replays one trial (from 1) of every policy. One too large to hold stops early. */
-export async function replayTrial(
+/** Traces one trial (from 1) of every policy. One too large to hold stops early. */
+export async function traceTrial(
   plan: Plan,
   trial: unknown,
   backend: Backend,
@@ -33,7 +33,7 @@ export async function replayTrial(
   if (typeof trial !== 'number' || !Number.isInteger(trial) || trial < 1 || trial > trials) {
     throw new ParamError('trace', `got ${showValue(trial)}, but it must be a trial's number, from 1 to ${trials}.`);
   }
-  const programs = plan.policies.map(({ rollout }) => replayProgram(rollout, LIMITS.traceValues));
+  const programs = plan.policies.map(({ rollout }) => trialTraceProgram(rollout, LIMITS.traceValues));
   await backend.prepare(programs, signal);
   const jobs = programs.map((program) => wholeTrial(program, plan.key, trial - 1));
   return (await backend.run(jobs, { signal })).map(({ kept }, i) => {

@@ -1,0 +1,2 @@
+export const total = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
+export const filled = <T>(length: number, at: (i: number) => T): T[] => Array.from({ length }, (_, i) => at(i));
