@@ -19,6 +19,8 @@ describe.each(WRAPPER_TYPES)('%s', (type) => {
     (base, i) => [base, ...kinds[(i + WRAPPER_TYPES.indexOf(type)) % kinds.length]] as const,
   );
 
+  let basesRun = 0;
+
   test.each(cases)('over %s, with %s, gives every curve of its base', async (base, _, kind) => {
     const policies = [around(type, base), base, around(type, { type: 'idle-with-state', base })];
     const size = { horizon: 120, trials: 8, curves: [...ON_REQUEST, 'pulls'] };
@@ -27,11 +29,14 @@ describe.each(WRAPPER_TYPES)('%s', (type) => {
       easyExperiment(policies.slice(0, type === 'bandit-over-bandit' ? 2 : 3), kind, size),
     );
     if (!result) return;
+    basesRun++;
     const [wrapped, bare, overIdle = wrapped] = curvesOf(result);
     expect(Object.keys(wrapped)).toEqual(expect.arrayContaining(Object.keys(bare)));
     expect(overIdle).toEqual(wrapped);
     if (kind.availability) expect(final(result, 'pulls-2').mean).toBe(0);
   });
+
+  test('runs over some base', () => expect(basesRun).toBeGreaterThan(0));
 });
 
 describe.each(POLICY_TYPES.filter((type) => type !== 'per-segment'))('with one segment, a copy of %s', (base) => {

@@ -18,7 +18,7 @@ const stepsEvenly = ({ values }: Column): boolean =>
 export const isStamp = (value: number): boolean =>
   /^(18|19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$/.test(String(value));
 
-/** A `clock` numbers or dates the rows. `other` is left out on a guess, and `doubtful` is taken on one. */
+/** What a column is. A `clock` numbers or dates the rows, `other` is guessed not to be an arm, and `doubtful` to be one. */
 type Role = 'arm' | 'doubtful' | 'clock' | 'other';
 
 function textRole({ name, kinds, sample, position }: Column): Role {

@@ -37,7 +37,10 @@ export interface LogRows {
 const MOST_SEGMENTS = 10_000;
 const TOTAL = /^(grand |sub)?totals?:?$/i;
 
-/** A whole number of events. Its marks can only group thousands, unless nothing but zeros follows them. */
+/**
+ * A cell as a whole number of events: 1,234 and 1.234 are both 1234, and 12.0 is 12. Undefined for anything else, and for
+ * 1.000 (or 1,000 where cells end at semicolons), which could be one or a thousand.
+ */
 function countIn(cell: string, delimiter: string): number | undefined {
   const isOpen = delimiter === ';' ? /^\d+,000$/ : /^\d+\.000$/;
   if (isOpen.test(cell) && !cell.startsWith('0')) return undefined;

@@ -68,9 +68,9 @@ export function withExperiment(text: string, experiment: Values): string {
     const changed = document.toString(STYLE);
     if (isEqual(readExperiment(changed), experiment)) return changed;
   } catch {
-    // An alias has lost its anchor.
+    // The change removed a YAML anchor that an alias still uses.
   }
-  // Through an anchor, one change would have become several.
+  // Aliases would have spread the change to other fields, so the text is written afresh.
   return writeExperiment(experiment);
 }
 

@@ -27,7 +27,10 @@ export type Beliefs = { readonly gap: Tensor; readonly floor: Tensor; readonly c
 
 export const isGood = ({ gap }: Beliefs): Tensor => gap.equal(0);
 
-/** `level` is ln T. It must be above 1/2, so that the interval from one sample covers all of [0, 1]. */
+/**
+ * AdSwitch's tests of whether an arm is beaten, or has changed. `level` is the logarithm of the horizon. It must be above
+ * 1/2, so that the confidence interval from one sample covers all of [0, 1].
+ */
 export function armTests({ arms }: PolicySetting, past: ReturnType<typeof episodes>, level: number, eviction: number) {
   const [squaredRadius, allowed] = [param(2 * level), param(eviction * level)];
 

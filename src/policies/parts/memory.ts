@@ -142,7 +142,7 @@ const DECAY_NEAR_UNDERFLOW = 20;
 
 type DiscountState = { count: RunningSum; total: RunningSum; lastPull: Tensor };
 
-/** Sums that shrink by `discount` once a round, before its first pull. A slow decay takes compensated steps. */
+/** Sums that shrink by `discount` before each round's first pull. A discount near 1 needs compensated summation. */
 export function discounting(discount: number) {
   const compensated = 1 - discount < SLOW_DECAY;
   const [keep, lose] = [param(discount), param(discount - 1)];

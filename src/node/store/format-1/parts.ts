@@ -10,7 +10,7 @@ import type { PartFile } from '../work-folder.ts';
 
 type Curves = Pick<StoredPart, 'sums' | 'finals'>;
 
-/** Gives a part of one of a cell's policies its `earned`. */
+/** Returns a part's expected rewards, by which policies are ranked. `policy` is the policy's place in its cell. */
 export type EarnedIn = (part: Curves & Pick<StoredPart, 'earned'>, policy: number) => Block['earned'];
 
 /**
