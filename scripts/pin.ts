@@ -1,8 +1,7 @@
 // Writes the pinned bits. It refuses to change an entry's unless a new revision covers it.
 import { writeFileSync } from 'node:fs';
-import { BUILT_IN } from '../src/experiment/catalogue.ts';
-import { changesTo, latestRevision, type Run, runOf } from '../src/experiment/revisions.ts';
-import { checkExperiment } from '../src/experiment/schema.ts';
+import type { Run } from '../src/experiment/revision.ts';
+import { changesTo, latestRevision, runOf } from '../src/experiment/revisions.ts';
 import {
   adviceFor,
   ARITHMETIC,
@@ -24,11 +23,12 @@ function pin(entry: string, bits: string, run: Run): void {
 }
 
 pin(ARITHMETIC, await arithmeticBits(), {});
-for (const { name, experiment, measure, id } of pinnedCases()) {
-  const run = runOf(checkExperiment(experiment, BUILT_IN), 0, undefined);
+for (const { name, measure, stored } of pinnedCases()) {
+  const { outline, units } = stored();
+  const run = runOf(outline, 0);
   for (const [entry, bits] of Object.entries(await measure()))
     pin(entry, bits, { ...run, regret: [], curves: [modelOf(entry)] });
-  pins.ids[name] = old.ids[name] ?? id();
+  pins.ids[name] = old.ids[name] ?? units[0].request;
 }
 for (const refusal of refusals) console.error(refusal);
 if (refusals.length > 0) process.exitCode = 1;

@@ -54,7 +54,8 @@ export async function arithmeticBits(): Promise<string> {
 export interface PinnedCase extends Case {
   /** Its curves, by the entry that each says most about. */
   readonly measure: () => Promise<Record<string, string>>;
-  readonly id: () => string;
+  /** As a store would know it. */
+  readonly stored: () => ReturnType<typeof storedCell>;
 }
 
 function entryOf(curve: string, { name, experiment }: Case): string {
@@ -74,7 +75,7 @@ export function pinnedCases(): PinnedCase[] {
       return Object.fromEntries(Object.entries(byEntry).map(([entry, curves]) => [entry, digest(curves)]));
     };
     const planned = () => planRequest({ kind: 'run', experiment }, BUILT_IN, filesIn()).cells[0];
-    return { name, experiment, measure, id: () => storedCell(planned()).units[0].request };
+    return { name, experiment, measure, stored: () => storedCell(planned()) };
   });
 }
 

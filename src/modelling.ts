@@ -17,6 +17,7 @@ export {
 export { ParamError, under } from './params/validate.ts';
 
 export type { BanditFacts } from './bandit/facts.ts';
+export type { RewardScale } from './bandit/scale.ts';
 export { type PerArm, armsAxis, everyArm, zipArms } from './inference/per-arm.ts';
 export { sampleBeta, sampleGamma } from './inference/samplers.ts';
 
@@ -56,7 +57,8 @@ export {
   restarting,
   scopeField,
 } from './policies/wrappers/restart.ts';
-export { Tuning, assumingUnitRewards, changesField, discountFields, windowFields } from './policies/parts/tuning.ts';
+export { assumingUnitRewards } from './policies/parts/reward-views.ts';
+export { Tuning, changesField, discountFields, windowFields } from './policies/parts/tuning.ts';
 
 export { type Metric, type MetricDefinition, type Step, asMetric, defineMetric } from './bandit/metric.ts';
 export { type Chi, NotApplicable, type RegretNotion, asChi, defineRegret } from './bandit/regret.ts';

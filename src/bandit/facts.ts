@@ -2,6 +2,7 @@ import type { BanditModel } from '../inference/bandit.ts';
 import type { Vector } from '../inference/matrix.ts';
 import type { PerArm } from '../inference/per-arm.ts';
 import type { Axis } from '../tensor/index.ts';
+import type { RewardScale } from './scale.ts';
 
 export interface ReplayFacts {
   /** The most events that a policy can plausibly match. This is its horizon. */
@@ -39,11 +40,18 @@ export interface BanditFacts {
   readonly rewards: 'binary' | 'unit' | 'real';
   /** The standard deviation of normal rewards about their means. */
   readonly noiseSd?: PerArm;
+  /** Where the noise differs between trials or segments, and `noiseSd` is the largest: the least. */
+  readonly leastNoiseSd?: number;
+  /**
+   * Where the rewards lie, unless they are meant to fill [0, 1]. If an environment with real rewards leaves this out, it
+   * is measured on a few trials.
+   */
+  readonly scale?: RewardScale;
   /** An arm moves only when it is pulled. */
   readonly rested?: boolean;
-  /** The number of change points within the horizon, where that is fixed. */
+  /** The number of change points within the horizon: its expectation, or an equivalent for smooth drift. */
   readonly changes?: number;
-  /** The sum over rounds of the largest change in any mean, where that is fixed. */
+  /** The sum over rounds of the largest change in any mean: its expectation, or an equivalent for a random walk. */
   readonly variation?: number;
   /** The family of Cortes et al., Section 3.1, that `weights: auto` goes by. */
   readonly family?:
@@ -53,6 +61,9 @@ export interface BanditFacts {
   readonly model?: BanditModel;
   readonly notices?: readonly string[];
 }
+
+/** Whether the means are sure to stay as they start. In a user's data, no change may only mean that none was found. */
+export const neverChanges = ({ changes, isMeasured }: BanditFacts): boolean => changes === 0 && !isMeasured;
 
 /** One pull a round, whose reward is seen at once, and nothing shown. The papers' theory is about these. */
 export const hasPlainRounds = ({ plays, shows, isDelayed, replay }: BanditFacts): boolean =>

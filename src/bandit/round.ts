@@ -2,7 +2,8 @@
 import { type Axis, type Random, type State, type Tensor, whereState } from '../tensor/index.ts';
 
 /** What a policy is told beyond its own pulls and rewards. It is shown wherever the policy is ranked. */
-export type Knowledge = 'true means' | 'change times' | 'number of changes' | 'variation budget' | 'model';
+export type Knowledge =
+  'true means' | 'change times' | 'number of changes' | 'variation budget' | 'reward range' | 'model';
 
 /** What only an oracle sees. A policy may read a field only if its `knows` says so. */
 export interface Truth {

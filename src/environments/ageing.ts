@@ -1,19 +1,43 @@
 import { z } from 'zod';
 import { defineEnvironment } from '../bandit/environment.ts';
-import { filled } from '../common/arrays.ts';
-import { isWithinUnit, realDistribution, sampler, unitDistribution } from '../inference/distribution.ts';
-import { armsAxis, ofArm, someArm, zipArms } from '../inference/per-arm.ts';
+import { spanOf, widthOf } from '../bandit/scale.ts';
+import { average, filled, total } from '../common/arrays.ts';
+import {
+  type Distribution,
+  isWithinUnit,
+  meanGap,
+  realDistribution,
+  sampler,
+  unitDistribution,
+} from '../inference/distribution.ts';
+import { armsAxis, mapArms, ofArm, type PerArm, someArm, zipArms } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm, positive, real } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { axis, constant, param, paramAlong, whenAnywhere, where } from '../tensor/index.ts';
 import { clocked, clockField } from './clock.ts';
-import { listMeans, meansField } from './means.ts';
+import { diffusing, expectedChange, gapsIn, variationOf } from './expected-change.ts';
+import { listMeans, meansField, rangeOfMeans, varianceOfMeans } from './means.ts';
 import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
 
 const SOURCE = 'Cortes et al., Sections 3.1 and 5';
 const MOST_SEGMENTS = 1000;
 
 const common = { arms: armsField, clock: clockField };
+
+const areCoprime = (a: number, b: number): boolean => (b === 0 ? a === 1 : areCoprime(b, a % b));
+
+/**
+ * The expected number of times at which some arm changes, if each has from `fewest` to `most` equal segments. An arm
+ * changes at the share a / b of the horizon, in lowest terms, if b divides its number of segments.
+ */
+function distinctChanges(arms: number, fewest: number, most: number): number {
+  const withDenominator = (b: number): number => {
+    const multiples = Math.floor(most / b) - Math.floor((fewest - 1) / b);
+    const shares = total(filled(b, (a) => Number(areCoprime(a, b))));
+    return shares * (1 - (1 - multiples / (most - fewest + 1)) ** arms);
+  };
+  return total(filled(most - 1, (i) => withDenominator(i + 2)));
+}
 
 export const rarelyChanging = defineEnvironment({
   type: 'rarely-changing',
@@ -41,11 +65,17 @@ export const rarelyChanging = defineEnvironment({
     if (noiseSd === null && someArm(means, (one) => !isWithinUnit(one)))
       throw new ParamError('means', 'must be from 0 to 1 for Bernoulli rewards.');
     const segments = axis('segments', maxSegments, { resizable: true });
-    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd ?? undefined);
+    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd ?? undefined, rangeOfMeans(means));
+    // Rested arms share the rounds, so together they age as much as one would.
+    const changes = Math.min(
+      gapsIn(horizon),
+      distinctChanges(clock === 'pulls' ? 1 : arms.size, minSegments, maxSegments),
+    );
+    const change = expectedChange(changes, changes * average([mapArms(means, meanGap)].flat()));
     const steps = param(horizon, 'int32');
     return clocked(
       clock,
-      { arms, ...rewards, family: { name: 'rarely-changing' } },
+      { arms, ...rewards, ...change, family: { name: 'rarely-changing' } },
       {
         start(random) {
           const drawn = sampler(means, [arms])(random.child('means', segments)).broadcast(arms, segments);
@@ -88,7 +118,7 @@ export const rotting = defineEnvironment({
     scale: perArm(real).default(1).describe('how far above that it starts'),
     noiseSd: optionalNoise,
   }),
-  create({ clock, theta: given, offset, scale, noiseSd, ...params }) {
+  create({ clock, theta: given, offset, scale, noiseSd, ...params }, { horizon }) {
     const arms = armsAxis(params.arms, { theta: given, offset, scale, noiseSd });
     const theta = given ?? filled(arms.size, (arm) => 0.1 + (10 * arm) / arms.size);
     const meansAt = (step: number): number[] =>
@@ -101,10 +131,15 @@ export const rotting = defineEnvironment({
       );
     }
     const [end, height, rate] = [offset, scale, theta].map((values) => paramAlong(arms, values));
-    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd);
+    const doublings = filled(Math.ceil(Math.log2(horizon + 1)) + 1, (i) =>
+      meansAt(Math.min(2 ** i, gapsIn(horizon) + 1)),
+    );
+    const [range, variation] = [spanOf(doublings.flat()), variationOf(doublings)];
+    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd, range);
     return clocked(
       clock,
-      { arms, ...rewards },
+      // A fall through the whole range of the means counts as one change.
+      { arms, ...rewards, ...expectedChange(variation && variation / widthOf(range), variation) },
       {
         start: () => ({ fixed: undefined, arms: { mean: end.add(height) } }),
         tick: (_, { age, own }) => ({
@@ -137,15 +172,17 @@ export const drifting = defineEnvironment({
   create({ clock, exponent, means, noiseSd, ...params }, { horizon }) {
     const arms = armsAxis(params.arms, { means, noiseSd });
     const margin = Math.min(0.5, 1 / Math.sqrt(horizon));
-    const drawFirst = sampler(
-      means === 'ramp' ? listMeans(means, arms.size) : (means ?? { uniform: [margin, 1 - margin] }),
-      [arms],
-    );
+    const firsts: PerArm<Distribution> =
+      means === 'ramp' ? listMeans(means, arms.size) : (means ?? { uniform: [margin, 1 - margin] });
+    const drawFirst = sampler(firsts, [arms]);
+    const squaredSteps = gapsIn(horizon) * horizon ** (-2 * exponent);
+    // A long walk leaves a mean uniform on [0, 1], with a variance of 1/12.
+    const change = diffusing(squaredSteps, varianceOfMeans([firsts].flat()) + Math.min(1 / 12, squaredSteps / 2));
     const step = param(horizon ** -exponent);
-    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd);
+    const { reward, ...rewards } = bernoulliUnlessNoisy(arms, noiseSd, [0, 1]);
     return clocked(
       clock,
-      { arms, ...rewards, family: { name: 'drifting', exponent } },
+      { arms, ...rewards, ...change, family: { name: 'drifting', exponent } },
       {
         start(random) {
           const mean = drawFirst(random.child('means'));

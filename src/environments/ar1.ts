@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { spanOf, widened } from '../bandit/scale.ts';
+import { average } from '../common/arrays.ts';
 import { ar1Deviation, type Ar1Model } from '../inference/ar1.ts';
 import { realDistribution } from '../inference/distribution.ts';
-import { armsAxis } from '../inference/per-arm.ts';
+import { armsAxis, everyArm, ofArm } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm, probability } from '../params/schemas.ts';
 import { paramAlong } from '../tensor/index.ts';
-import { listMeans, meansField, trialMeans } from './means.ts';
+import { diffusing, gapsIn } from './expected-change.ts';
+import { listMeans, meansField, rangeOfMeans, trialMeans, varianceOfMeans } from './means.ts';
 import { gaussianRewards } from './rewards.ts';
 
 export const ar1 = defineEnvironment({
@@ -23,7 +26,7 @@ export const ar1 = defineEnvironment({
     sd: perArm(nonNegative).default(1).describe('the long-run standard deviation of theta; 0 is a known arm'),
     noiseSd: perArm(nonNegative).default(1).describe('the standard deviation of a reward about theta'),
   }),
-  create({ gamma, means, sd, noiseSd, ...params }) {
+  create({ gamma, means, sd, noiseSd, ...params }, { horizon }) {
     const arms = armsAxis(params.arms, { gamma, means, sd, noiseSd });
     const centres = listMeans(means, arms.size);
     const known =
@@ -31,10 +34,14 @@ export const ar1 = defineEnvironment({
     const model: Ar1Model = { kind: 'ar1', gamma, mean: known ?? 0, sd, noiseSd };
     const centre = typeof means === 'number' ? trialMeans([means], []) : trialMeans(centres, [arms]);
     const { init, advance } = ar1Deviation(model, arms);
+    const sds = everyArm(sd, arms.size);
+    const squaredStep = average(sds.map((own, arm) => 2 * own ** 2 * (1 - ofArm(gamma, arm))));
+    const range = spanOf(centres.flatMap((mean, arm) => widened(rangeOfMeans(mean), sds[arm])));
     return asEnvironment({
       arms,
       model: known === undefined ? undefined : model,
-      ...gaussianRewards(arms, noiseSd),
+      ...gaussianRewards(arms, noiseSd, range),
+      ...diffusing(gapsIn(horizon) * squaredStep, varianceOfMeans(centres) + average(sds.map((own) => own ** 2))),
       init: (random) => ({ drawn: centre.draw(random), deviation: init(random) }),
       means: ({ drawn, deviation }) => deviation.add(centre.read(drawn)),
       longRunMeans: ({ drawn, deviation }) =>

@@ -1,4 +1,4 @@
-import z from 'zod';
+import { z } from 'zod';
 import { type DataFile, type EnvironmentSetting, asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { LIMITS } from '../common/limits.ts';
 import { armsAxis } from '../inference/per-arm.ts';
@@ -22,7 +22,12 @@ const params = z.object({
     .max(LIMITS.dimensions - 1)
     .optional()
     .describe("the context's columns; by default every other column of numbers"),
-  shuffle: z.boolean().default(false).describe("whether each trial has its own order; the file's keeps its drift"),
+  shuffle: z
+    .boolean()
+    .optional()
+    .describe(
+      "whether each trial has its own order. By default the file's is kept, with its drift, unless the rows are grouped by label",
+    ),
   header: z.boolean().optional().describe('whether the first row holds names; needed only if it holds numbers'),
 });
 type Params = z.output<typeof params>;
@@ -123,20 +128,22 @@ export const classification = defineEnvironment({
       table([rows], labels, 'int32'),
       table([rows, axis('features', contexts.length / rows.size)], contexts),
     ];
-    const order = given.shuffle ? shuffler(rows.size) : undefined;
+    const order = (given.shuffle ?? areGrouped) ? shuffler(rows.size) : undefined;
     const rowAt = (shuffle: Shuffle | undefined, round: Tensor): Tensor =>
       (shuffle && order?.itemAt(shuffle, round, sizeOf(rows))) ?? round;
-    const grouped = `The rows of ${given.file} are grouped by label, which a policy can follow without the context. Set shuffle: true.`;
+    const grouped = `The rows of ${given.file} are grouped by label, which a policy could follow without the context, so each trial shuffles them.`;
     return asEnvironment({
       arms,
       armNames,
       notices: [
         ...notices,
         ...horizonNotices(setting.horizon, rows.size, `rows of ${given.file}`),
-        ...(areGrouped && !order ? [grouped] : []),
+        ...(areGrouped && given.shuffle === undefined ? [grouped] : []),
       ],
       rewards: 'binary',
       isMeasured: true,
+      // The rule from context to label is taken to hold throughout.
+      changes: 0,
       init: (random) => order?.init(random),
       observe: (shuffle, round) => ({ context: shown.at({ rows: rowAt(shuffle, round) }) }),
       means: (shuffle, round) =>

@@ -30,7 +30,7 @@ export interface Ageing<Fixed extends State, Arm extends ArmState> {
   tick(arm: Arm, tick: Tick<Fixed>): Arm;
   reward(pull: Pull<Arm>): Tensor;
   /** Further members of the environment, which hold only when its arms are restless. */
-  restless?: Pick<BanditFacts, 'model' | 'variation'> & {
+  restless?: Pick<BanditFacts, 'model'> & {
     longRunMeans?(arms: Arm): Tensor;
     weakMeans?(): Tensor;
     hiddenState?(arms: Arm): Tensor;

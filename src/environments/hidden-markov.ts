@@ -8,6 +8,7 @@ import { armsAxis } from '../inference/per-arm.ts';
 import { armsField, probability } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';
 import { type Axis, constant, type State, table, type Tensor } from '../tensor/index.ts';
+import { jumping, jumpsOf } from './expected-change.ts';
 import { bernoulliRewards } from './rewards.ts';
 
 const byState = <Entry extends z.ZodType>(entry: Entry) => z.array(entry).min(1).max(MOST_JOINT_STATES);
@@ -38,7 +39,7 @@ function checkedChain({ initial, transition, means, arms }: Chain): Chain {
   };
 }
 
-export function hiddenMarkovEnvironment(chains: readonly Chain[], arms: Axis): Environment {
+export function hiddenMarkovEnvironment(chains: readonly Chain[], arms: Axis, horizon: number): Environment {
   const { perArm, states, byState: tabulate, meansIn, drawFirst, drawNext } = chainTensors(chains, arms);
   const longRun = (of: (chain: Chain) => Matrix) => {
     if (!perArm) return table([states, arms], of(chains[0]).flat());
@@ -49,6 +50,10 @@ export function hiddenMarkovEnvironment(chains: readonly Chain[], arms: Axis): E
     arms,
     model: { kind: 'hidden-markov', chains },
     ...bernoulliRewards,
+    ...jumping(
+      chains.map((chain) => jumpsOf(chain, horizon)),
+      horizon,
+    ),
     init: drawFirst,
     means: (state) => meansIn(state),
     advance: (state, { random }) => drawNext(state, random),
@@ -95,7 +100,7 @@ export const hiddenMarkov = defineEnvironment({
       .optional()
       .describe('instead of those three: an independent chain for each arm, with a mean for each state'),
   }),
-  create({ initial, transition, means, chains, ...params }) {
+  create({ initial, transition, means, chains, ...params }, { horizon }) {
     const joint = Object.entries({ initial, transition, means });
     if (chains) {
       const [extra] = joint.filter(([, value]) => value);
@@ -105,7 +110,7 @@ export const hiddenMarkov = defineEnvironment({
           checkedChain({ ...chain, means: chain.means.map((mean) => [mean]), arms: [arm] }),
         ),
       );
-      return hiddenMarkovEnvironment(own, armsAxis(params.arms, { chains }));
+      return hiddenMarkovEnvironment(own, armsAxis(params.arms, { chains }), horizon);
     }
     if (!initial || !transition || !means) {
       throw new ParamError(
@@ -117,6 +122,7 @@ export const hiddenMarkov = defineEnvironment({
     return hiddenMarkovEnvironment(
       [checkedChain({ initial, transition, means, arms: means[0].map((_, arm) => arm) })],
       arms,
+      horizon,
     );
   },
 });

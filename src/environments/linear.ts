@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment, type Environment } from '../bandit/environment.ts';
+import { spanOf } from '../bandit/scale.ts';
+import { timesColumn } from '../inference/matrix.ts';
 import { armsAxis, type PerArm } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
@@ -58,9 +60,11 @@ interface Layout {
   /** Whether each arm shows a vector, or one is shown for all. */
   readonly shown: 'features' | 'context';
   readonly vectors: Tensor | ((random: Random) => Tensor);
+  /** The vectors, where they are fixed. Drawn ones are at most 1 long. */
+  readonly rows?: readonly number[][];
 }
 
-function linearBandit(params: Params, { arms, thetaAxes, shown, vectors }: Layout, horizon: number): Environment {
+function linearBandit(params: Params, { arms, thetaAxes, shown, vectors, rows }: Layout, horizon: number): Environment {
   const isLogistic = params.link === 'logistic';
   if (isLogistic && params.noiseSd !== undefined)
     throw new ParamError('noiseSd', 'cannot go with link: logistic, whose rewards are 0 or 1.');
@@ -69,10 +73,18 @@ function linearBandit(params: Params, { arms, thetaAxes, shown, vectors }: Layou
   const draw = (random: Random): Tensor | undefined =>
     vectors instanceof Tensor ? undefined : vectors(random.child(shown));
   const read = (drawn: Tensor | undefined): Tensor => drawn ?? (vectors as Tensor);
+  const longest = rows ? spanOf(rows.map((row) => Math.hypot(...row)))[1] : 1;
+  const isSteady = params.rotation === undefined && params.gamma === undefined;
+  const range =
+    rows && isSteady
+      ? spanOf(thetasIn(params).flatMap((one) => timesColumn(rows, one.theta.flat())))
+      : spanOf([-longest * theta.reach, longest * theta.reach]);
   return asEnvironment({
     arms,
     changes: theta.changes,
-    ...(isLogistic ? bernoulliRewards : gaussianRewards(arms, params.noiseSd ?? 1)),
+    // The logistic function's slope is at most 1/4.
+    variation: (theta.variation * longest) / (isLogistic ? 4 : 1),
+    ...(isLogistic ? bernoulliRewards : gaussianRewards(arms, params.noiseSd ?? 1, range)),
     init: (random) => ({ drift: theta.init(random), drawn: draw(random) }),
     observe: ({ drawn }) => ({ [shown]: read(drawn) }),
     means({ drift, drawn }, round) {
@@ -113,9 +125,9 @@ export const linear = defineEnvironment({
     );
     const axes = [arms, coordinates];
     const vectors = Array.isArray(features)
-      ? table(axes, features.flat())
-      : (random: Random) => SHAPES[features](random, axes);
-    return linearBandit(params, { arms, thetaAxes: [coordinates], shown: 'features', vectors }, horizon);
+      ? { vectors: table(axes, features.flat()), rows: features }
+      : { vectors: (random: Random) => SHAPES[features](random, axes) };
+    return linearBandit(params, { arms, thetaAxes: [coordinates], shown: 'features', ...vectors }, horizon);
   },
 });
 

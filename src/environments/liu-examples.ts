@@ -58,7 +58,7 @@ export const LIU_EXAMPLES = [
     ...example(8),
     summary: 'Fair coins: independent in odd rounds, and one coin for all arms in even rounds.',
     params: z.object({ arms }),
-    create({ arms: count }) {
+    create({ arms: count }, { horizon }) {
       // The states are an odd round, and an even one whose shared coin is 0 or 1.
       const transition = [
         [0, 0.5, 0.5],
@@ -69,6 +69,7 @@ export const LIU_EXAMPLES = [
       return hiddenMarkovEnvironment(
         [{ arms: filled(count, (arm) => arm), initial: [1, 0, 0], transition, means }],
         axis('arms', count),
+        horizon,
       );
     },
   }),

@@ -1,5 +1,5 @@
 import seedrandom from 'seedrandom';
-import z from 'zod';
+import { z } from 'zod';
 import { type EnvironmentSetting, type Outcome, asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { TRIALS_A_HALF } from '../bandit/matching.ts';
 import type { Observation } from '../bandit/round.ts';
@@ -158,13 +158,13 @@ export const log = defineEnvironment({
       arms,
       armNames,
       notices,
-      rewards: data.range,
+      ...data.facts,
       isMeasured: true,
       // Matches are binomial, so this is six standard deviations above their mean.
       replay: {
         mostMatches: Math.min(horizon, Math.ceil(expected + 6 * Math.sqrt(expected) + 6)),
         rewardSd: data.rewardSd,
-        isBinary: data.range === 'binary',
+        isBinary: data.facts.rewards === 'binary',
       },
       segments: segmentNames && axis('shown segments', segmentNames.length),
       init: (random) => ({ order: order.init(random), half: half.init(random) }),

@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { defineEnvironment } from '../bandit/environment.ts';
+import { type RewardScale, spanOf } from '../bandit/scale.ts';
 import { filled } from '../common/arrays.ts';
 import { type Chain, longRunMeans, MOST_JOINT_STATES } from '../inference/chain.ts';
 import { chainTensors, drawMove } from '../inference/chain-filter.ts';
-import { dot } from '../inference/matrix.ts';
+import { dot, timesColumn } from '../inference/matrix.ts';
 import { armsAxis, everyArm } from '../inference/per-arm.ts';
 import { armsField, perArm, real } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';
 import { type Random, table, type Tensor } from '../tensor/index.ts';
 import { clocked, clockField } from './clock.ts';
+import { jumping, jumpsOf } from './expected-change.ts';
 import { checkedTransition, transitionField } from './hidden-markov.ts';
 
 const armChain = z.strictObject({
@@ -30,6 +32,25 @@ function checkedChain({ states, transition, start }: z.output<typeof armChain>, 
   return { arms: [arm], initial: moves[start - 1], transition: moves, means: states.map((reward) => [reward]) };
 }
 
+/** In each state, the expected next reward: the arm's mean. */
+const meansOf = ({ transition, means }: Chain): number[] => timesColumn(transition, means.flat());
+
+function scaleOf(chains: readonly Chain[]): RewardScale {
+  const variances = chains.flatMap((chain) =>
+    meansOf(chain).map((mean, state) =>
+      dot(
+        chain.transition[state],
+        chain.means.map(([reward]) => (reward - mean) ** 2),
+      ),
+    ),
+  );
+  return {
+    means: spanOf(chains.flatMap(meansOf)),
+    noiseSd: Math.sqrt(spanOf(variances)[1]),
+    rewards: spanOf(chains.flatMap(({ means }) => means.flat())),
+  };
+}
+
 export const markov = defineEnvironment({
   type: 'markov',
   example: { arms: 4, clock: 'pulls' },
@@ -44,7 +65,7 @@ export const markov = defineEnvironment({
       .optional()
       .describe("`states` are the rewards, `transition` has a row for each, and `start` is the first state's number"),
   }),
-  create({ clock, chains: given, ...params }) {
+  create({ clock, chains: given, ...params }, { horizon }) {
     const arms = armsAxis(params.arms, { chains: given });
     const specs = given ? everyArm(given, arms.size) : filled(arms.size, (arm) => usualChain(arm, arms.size));
     const chains = specs.map((spec, arm) =>
@@ -74,9 +95,23 @@ export const markov = defineEnvironment({
       name: 'markov' as const,
       arms: specs.map(({ states }, arm) => ({ rewards: states, start: starts[arm] })),
     };
+    // Rested arms share the rounds.
+    const moves = clock === 'pulls' ? Math.ceil(horizon / arms.size) : horizon;
+    const jumps = chains.map((chain) =>
+      jumpsOf(
+        chain,
+        moves,
+        meansOf(chain).map((mean) => [mean]),
+      ),
+    );
+    const share = moves / horizon;
+    const change = jumping(
+      jumps.map(({ chance, movement }) => ({ chance: share * chance, movement: share * movement })),
+      horizon,
+    );
     return clocked(
       clock,
-      { arms, rewards, family },
+      { arms, rewards, family, ...change, scale: rewards === 'real' ? scaleOf(chains) : undefined },
       {
         start: (random) => ({
           fixed: undefined,

@@ -3,10 +3,13 @@ import isEqual from 'fast-deep-equal';
 import { z } from 'zod';
 import type { Environment, EnvironmentSetting } from '../bandit/environment.ts';
 import type { BanditFacts } from '../bandit/facts.ts';
+import { jointScale, spanOf, UNIT_SCALE } from '../bandit/scale.ts';
+import type { Vector } from '../inference/matrix.ts';
 import { zipArms } from '../inference/per-arm.ts';
 import { nonNegative, specField } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';
 import { Tensor, where } from '../tensor/index.ts';
+import { averageChange } from './expected-change.ts';
 
 /** Every member runs in every trial, so that trials stay in lockstep. */
 const MOST_MEMBERS = 64;
@@ -39,21 +42,24 @@ export function membersOf(
 export const chosen = (which: Tensor, options: Tensor[]): Tensor =>
   options.reduce((rest, option, i) => where(which.equal(i), option, rest));
 
-/** What is true of all the members. */
-export function commonFacts(members: readonly Environment[]): BanditFacts {
+/** What is true of all the members, or of them on average. */
+export function commonFacts(members: readonly Environment[], weights: Vector): BanditFacts {
   const noises = members.map(({ noiseSd }) => noiseSd);
   const shared = <Fact extends keyof BanditFacts>(fact: Fact): BanditFacts[Fact] | undefined =>
     members.every((member) => isEqual(member[fact], members[0][fact])) ? members[0][fact] : undefined;
   return {
     arms: members[0].arms,
     rewards: (['real', 'unit', 'binary'] as const).filter((kind) => members.some(({ rewards }) => rewards === kind))[0],
+    // A change that was not found in measured rewards may still be there.
+    isMeasured: members.some(({ isMeasured, model }) => isMeasured && !model),
     rested: members.some(({ rested }) => rested),
     armNames: shared('armNames'),
-    changes: shared('changes'),
-    variation: shared('variation'),
+    ...averageChange(members, weights),
+    scale: members.some(({ scale }) => scale) ? jointScale(members.map(({ scale }) => scale ?? UNIT_SCALE)) : undefined,
     family: shared('family'),
     // Where the members differ, the largest keeps bounds valid.
     noiseSd: noises.every((noise) => noise !== undefined) ? zipArms(noises, Math.max) : undefined,
+    leastNoiseSd: spanOf(members.flatMap(({ leastNoiseSd, noiseSd }) => leastNoiseSd ?? noiseSd ?? 0))[0],
     notices: [...new Set(members.flatMap(({ notices = [] }) => notices))],
   };
 }

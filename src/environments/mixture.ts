@@ -1,4 +1,5 @@
 import { asEnvironment, defineEnvironment, type Environment } from '../bandit/environment.ts';
+import { neverChanges } from '../bandit/facts.ts';
 import { chainsOf } from '../inference/bandit.ts';
 import { normalized, type Vector } from '../inference/matrix.ts';
 import { atArm } from '../inference/per-arm.ts';
@@ -34,7 +35,7 @@ const startsAtRandom = (member: Environment): boolean =>
 /** Members that start from the same means cannot be told apart by them, so their long runs are averaged. */
 function weakMeansOf(members: readonly Environment[], weights: Vector): Environment<Drawn>['weakMeans'] {
   const own = members.map(({ weakMeans, longRunMeans }) => weakMeans ?? longRunMeans);
-  if (members.every(({ changes, weakMeans }) => changes === 0 && !weakMeans)) return undefined;
+  if (members.every((member) => neverChanges(member) && !member.weakMeans)) return undefined;
   if (!own.every((one) => typeof one === 'function')) return 'unknown';
   if (members.length === 1) return ({ states }) => own[0](states[0]);
   if (members.some(startsAtRandom)) return 'unknown';
@@ -52,7 +53,7 @@ function mixtureOf(members: readonly Environment[], weights: Vector): Environmen
   const parts = members.map(({ model }) => model);
   const longRuns = members.map(({ longRunMeans }) => longRunMeans);
   return asEnvironment<Drawn>({
-    ...commonFacts(members),
+    ...commonFacts(members, weights),
     alwaysPulled: members.every(({ rested, alwaysPulled }) => !rested || alwaysPulled)
       ? () =>
           mixtureOf(

@@ -1,10 +1,25 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
-import { momentsOf, sampler, unitDistribution } from '../inference/distribution.ts';
-import { armsAxis, mapArms } from '../inference/per-arm.ts';
+import {
+  type Distribution,
+  finiteForm,
+  meanGap,
+  momentsOf,
+  sampler,
+  unitDistribution,
+} from '../inference/distribution.ts';
+import { dot } from '../inference/matrix.ts';
+import { armsAxis, everyArm, mapArms, ofArm } from '../inference/per-arm.ts';
 import { armsField, perArm, probability } from '../params/schemas.ts';
 import { paramAlong, whenAnywhere, where } from '../tensor/index.ts';
+import { jumping, type Jumps } from './expected-change.ts';
 import { bernoulliRewards } from './rewards.ts';
+
+/** The jumps of a mean that is drawn again in every round. A draw from a finite prior may repeat the last. */
+function redraws(prior: Distribution): Jumps {
+  const [{ weights = [] } = {}, movement] = [finiteForm(prior), meanGap(prior)];
+  return { chance: movement > 0 ? 1 - dot(weights, weights) : 0, movement };
+}
 
 export const modulatedBernoulli = defineEnvironment({
   type: 'modulated-bernoulli',
@@ -19,7 +34,7 @@ export const modulatedBernoulli = defineEnvironment({
       .describe('the distribution of a mean; a number is a known arm'),
     q: perArm(probability).describe('the probability of a redraw in each round'),
   }),
-  create({ prior, q, ...params }) {
+  create({ prior, q, ...params }, { horizon }) {
     const arms = armsAxis(params.arms, { prior, q });
     const drawPrior = sampler(prior, [arms]);
     const priorMean = paramAlong(
@@ -27,10 +42,15 @@ export const modulatedBernoulli = defineEnvironment({
       mapArms(prior, (one) => momentsOf(one).mean),
     );
     const redrawChance = paramAlong(arms, q);
+    const jumps = everyArm(mapArms(prior, redraws), arms.size).map(({ chance, movement }, arm) => ({
+      chance: chance * ofArm(q, arm),
+      movement: movement * ofArm(q, arm),
+    }));
     return asEnvironment({
       arms,
       model: { kind: 'modulated', prior, q },
       ...bernoulliRewards,
+      ...jumping(jumps, horizon),
       longRunMeans: (theta) => where(paramAlong(arms, q, (rate) => Number(rate === 0)).greater(0), theta, priorMean),
       init: drawPrior,
       means: (theta) => theta,

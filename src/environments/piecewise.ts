@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { spanOf } from '../bandit/scale.ts';
 import { total } from '../common/arrays.ts';
 import type { ScheduleModel } from '../inference/bandit.ts';
-import { isWithinUnit, momentsOf, realDistribution } from '../inference/distribution.ts';
+import { type Distribution, isWithinUnit, momentsOf, realDistribution } from '../inference/distribution.ts';
 import { type Matrix } from '../inference/matrix.ts';
 import { armsAxis, type PerArm } from '../inference/per-arm.ts';
 import { armsField } from '../params/schemas.ts';
 import { ParamError, showValue } from '../params/validate.ts';
 import { constant, intZeros, table } from '../tensor/index.ts';
-import { listMeans, meansField, trialMeans } from './means.ts';
+import { expectedChange, variationOf } from './expected-change.ts';
+import { listMeans, meansField, rangeOfMeans, trialMeans } from './means.ts';
 import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
 import { lengthFields, timetable } from './timetable.ts';
 
@@ -21,11 +23,17 @@ function knownMeans(segments: Segment[], arms: number): Matrix | undefined {
   return lists.every((list) => list.every((mean) => typeof mean === 'number')) ? lists : undefined;
 }
 
-/** The sum, over consecutive rows, of the largest change in any mean. */
-export const variationOf = (means: Matrix): number =>
-  total(
-    means.slice(1).map((row, i) => row.reduce((most, mean, arm) => Math.max(most, Math.abs(mean - means[i][arm])), 0)),
-  );
+/** The variation where means are drawn. Each jump is taken as the largest of the arms' root mean squares. */
+function drawnVariation(priors: readonly Distribution[][]): number {
+  const moments = priors.map((row) => row.map(momentsOf));
+  const jumps = moments.slice(1).map((row, i) => {
+    const squares = row.map(
+      ({ mean, variance }, arm) => (mean - moments[i][arm].mean) ** 2 + variance + moments[i][arm].variance,
+    );
+    return Math.sqrt(spanOf(squares)[1]);
+  });
+  return expectedChange(jumps.length, total(jumps)).variation;
+}
 
 const scheduleModel = (segments: { end: number }[], means: Matrix, noiseSd?: PerArm): ScheduleModel => ({
   kind: 'schedule',
@@ -62,19 +70,17 @@ export const piecewise = defineEnvironment({
       throw new ParamError(`segments.${i + 1}.means`, problem);
     });
     const { whole, kept, segments, ends, following } = timetable(given, horizon);
-    const { draw, read } = trialMeans(
-      kept.flatMap(({ means }) => listMeans(means, arms.size)),
-      [segments, arms],
-    );
+    const priors = kept.map(({ means }) => listMeans(means, arms.size));
+    const { draw, read } = trialMeans(priors.flat(), [segments, arms]);
     const lastPriors = listMeans(whole[whole.length - 1].means, arms.size);
     const lastMeans = trialMeans(lastPriors, [arms]);
     const known = knownMeans(whole, arms.size);
     const facts = {
       arms,
       changes: kept.length - 1,
-      variation: known && variationOf(known.slice(0, kept.length)),
+      variation: known ? variationOf(known.slice(0, kept.length)) : drawnVariation(priors),
       family: { name: 'rarely-changing' } as const,
-      ...bernoulliUnlessNoisy(arms, noiseSd),
+      ...bernoulliUnlessNoisy(arms, noiseSd, rangeOfMeans(priors.flat())),
     };
     const restless = asEnvironment({
       ...facts,

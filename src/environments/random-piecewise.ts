@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../bandit/environment.ts';
+import { filled } from '../common/arrays.ts';
 import { LIMITS } from '../common/limits.ts';
 import { armsAxis } from '../inference/per-arm.ts';
 import { armCount, probability } from '../params/schemas.ts';
 import { param, type Random, type Tensor, when } from '../tensor/index.ts';
+import { expectedChange } from './expected-change.ts';
 import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
+
+/** The expectation of the largest |U - V| among this many pairs of uniform draws. */
+const largestJump = (arms: number): number =>
+  1 - filled(arms, (k) => (2 * k + 2) / (2 * k + 3)).reduce((product, factor) => product * factor);
 
 export const randomPiecewise = defineEnvironment({
   type: 'random-piecewise',
@@ -29,9 +35,10 @@ export const randomPiecewise = defineEnvironment({
     return asEnvironment({
       arms,
       changes,
+      variation: expectedChange(changes, changes * largestJump(arms.size)).variation,
       family: { name: 'rarely-changing' },
       notices: changes < params.changes ? [`A horizon of ${horizon} has room for only ${changes} changes.`] : [],
-      ...bernoulliUnlessNoisy(arms, noiseSd),
+      ...bernoulliUnlessNoisy(arms, noiseSd, [0, 1]),
       init: (random) => ({ means: drawMeans(random), left: param(changes, 'int32') }),
       means: ({ means }) => means,
       advance(state, { round, random }) {

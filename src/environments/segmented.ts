@@ -21,7 +21,7 @@ export const segmented = defineEnvironment({
     const segments = axis('shown segments', members.length);
     const shares = table([segments], normalized(weights));
     const own = (random: Random, i: number): Random => random.child(`segment ${i + 1}`);
-    const facts = commonFacts(members);
+    const facts = commonFacts(members, weights);
     return asEnvironment({
       ...facts,
       // The markov family is dropped. It takes an arm's last reward for its state, and that reward may be another

@@ -41,13 +41,14 @@ export const sinusoid = defineEnvironment({
     return asEnvironment({
       arms,
       variation: budget,
-      changes: budget === 0 ? 0 : undefined,
+      // A swing from one extreme to the other counts as a change.
+      changes: Number((budget / (2 * amplitude)).toPrecision(4)),
       model: { kind: 'schedule', rounds: [1, 2, 3], stepwise: false, meansAt, noiseSd },
       notices:
         frequency > 1 / 8
           ? ['The sinusoid has fewer than 8 rounds a cycle, so its means vary by less than the budget.']
           : [],
-      ...bernoulliUnlessNoisy(arms, noiseSd),
+      ...bernoulliUnlessNoisy(arms, noiseSd, [0.5 - amplitude, 0.5 + amplitude]),
       init: () => undefined,
       means(_, round) {
         const phase = phaseAfter(round);

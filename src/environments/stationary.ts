@@ -4,7 +4,7 @@ import { momentsOf, realDistribution, unitDistribution } from '../inference/dist
 import { armsAxis } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm } from '../params/schemas.ts';
 import type { Axis } from '../tensor/index.ts';
-import { listMeans, type Means, meansField, trialMeans } from './means.ts';
+import { listMeans, type Means, meansField, rangeOfMeans, trialMeans } from './means.ts';
 import { bernoulliRewards, gaussianRewards } from './rewards.ts';
 
 function constantMeans(arms: Axis, means: Means) {
@@ -42,6 +42,6 @@ export const gaussian = defineEnvironment({
     const [mean, sd] = [moments.map((one) => one.mean), moments.map(({ variance }) => Math.sqrt(variance))];
     const isNormal = priors.every((prior) => typeof prior === 'number' || 'normal' in prior);
     const model = isNormal ? ({ kind: 'ar1', gamma: 1, mean, sd, noiseSd } as const) : undefined;
-    return { ...constantMeans(arms, means), ...gaussianRewards(arms, noiseSd), model };
+    return { ...constantMeans(arms, means), ...gaussianRewards(arms, noiseSd, rangeOfMeans(priors)), model };
   },
 });

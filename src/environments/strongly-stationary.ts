@@ -4,6 +4,7 @@ import { LIMITS } from '../common/limits.ts';
 import { specField } from '../params/schemas.ts';
 import { ParamError, under } from '../params/validate.ts';
 import { constant, loop, type Random, sizeOf, type State, type Tensor, zeros } from '../tensor/index.ts';
+import { gapsIn } from './expected-change.ts';
 
 export const stronglyStationary = defineEnvironment({
   type: 'strongly-stationary',
@@ -40,6 +41,10 @@ export const stronglyStationary = defineEnvironment({
       armNames: original.armNames,
       rewards: original.rewards,
       noiseSd: original.noiseSd,
+      scale: original.scale,
+      isMeasured: original.isMeasured,
+      changes: original.changes && Math.min(gapsIn(horizon), original.changes),
+      variation: original.variation,
       init: (random) => nextRound(original.init(random), constant(0, 'int32'), random),
       means: ({ means }) => means,
       reward: ({ state, arm }) => state.rewards.at(arm),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment, type EnvironmentSetting } from '../bandit/environment.ts';
+import { spanOf } from '../bandit/scale.ts';
 import { filled, total } from '../common/arrays.ts';
 import { LIMITS } from '../common/limits.ts';
 import type { ScheduleModel } from '../inference/bandit.ts';
@@ -7,11 +8,12 @@ import { armsAxis, everyArm } from '../inference/per-arm.ts';
 import { roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { axis, param, table, Tensor } from '../tensor/index.ts';
-import { changesOf, changingRows } from './data/changes.ts';
+import { changesOfMeans, changingRows, evenlyPlayed } from './data/changes.ts';
 import { columnField } from './data/header.ts';
 import { unplayedNotices } from './data/horizon.ts';
 import { readTable } from './data/read-table.ts';
-import { bernoulliUnlessNoisy, optionalNoise, rangeOf } from './rewards.ts';
+import { rewardFacts } from './data/reward-facts.ts';
+import { bernoulliUnlessNoisy, optionalNoise } from './rewards.ts';
 
 const ANY_SIZE = { from: -1e12, to: 1e12, rule: 'values must be from -1e12 to 1e12.' };
 const PROBABILITIES = {
@@ -110,16 +112,23 @@ export const dataTable = defineEnvironment({
         ...unplayedNotices(played, rows, `rows of ${file}`),
         given.values === 'rewards' ? REPLAY_NOTICE : MEANS_NOTICE,
       ],
-      ...bernoulliUnlessNoisy(arms, noiseSd),
+      ...bernoulliUnlessNoisy(
+        arms,
+        noiseSd,
+        once(['span', played], () => spanOf(cells)),
+      ),
       init: () => undefined,
       means: (_, round) => meansAt(round),
       observe: presentAt && ((_, round) => ({ available: presentAt(round).greater(0) })),
     });
-    if (given.values === 'rewards')
-      return { ...common, rewards: once(['range', played], () => rangeOf(cells)), reward: ({ mean }) => mean };
+    const means = { values: cells, arms: arms.size };
+    if (given.values === 'rewards') {
+      // A row is one sample, however many rounds repeat it.
+      const facts = once(['rewards', played], () => rewardFacts({ ...evenlyPlayed(means, 1), values: cells }));
+      return { ...common, ...facts, reward: ({ mean }) => mean };
+    }
     const variance =
       noiseSd === undefined ? undefined : total(everyArm(noiseSd, arms.size).map((sd) => sd ** 2)) / arms.size;
-    const means = { values: cells, arms: arms.size, roundsPerRow, variance };
     const schedule: ScheduleModel = {
       kind: 'schedule',
       rounds: once(['changing', roundsPerRow], () =>
@@ -134,7 +143,7 @@ export const dataTable = defineEnvironment({
     };
     return {
       ...common,
-      ...once([played, roundsPerRow, variance], () => changesOf(means)),
+      ...once([played, roundsPerRow, variance], () => changesOfMeans(means, roundsPerRow, variance)),
       model: present ? undefined : schedule,
     };
   },

@@ -1,11 +1,14 @@
 // The unknown weights of a linear bandit, and how they drift.
 import { z } from 'zod';
 import type { Outcome } from '../bandit/environment.ts';
+import { spanOf } from '../bandit/scale.ts';
 import { LIMITS } from '../common/limits.ts';
 import { ar1Deviation } from '../inference/ar1.ts';
+import { dot } from '../inference/matrix.ts';
 import { nonNegative, positive, probability, real, roundCount } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { type Axis, constant, param, type Random, table, Tensor } from '../tensor/index.ts';
+import { diffusing, expectedChange, gapsIn, variationOf } from './expected-change.ts';
 import { phaseOf } from './phase.ts';
 import { lengthFields, timetable } from './timetable.ts';
 
@@ -78,9 +81,24 @@ export function driftingTheta(params: ThetaParams<number[] | number[][]>, axes: 
       .setAt({ [coordinates.name]: 1 }, x.mul(sine).add(y.mul(cosine)));
   }
 
+  // Lengths are those of one arm's theta, the longest where each has its own.
+  const rows = kept.map(({ theta }) => (Array.isArray(theta[0]) ? theta : [theta]) as number[][]);
+  const length = spanOf(rows.flat().map((row) => Math.sqrt(dot(row, row))))[1];
+  const squaredDrift = wander ? coordinates.size * (sd ?? 1) ** 2 : 0;
+  const wandering = diffusing(2 * gapsIn(horizon) * squaredDrift * (1 - (gamma ?? 1)), length ** 2 + squaredDrift);
+  // A quarter turn counts as a change.
+  const quarters = rotation === undefined ? 0 : (4 * Math.min(horizon, turnsFor ?? horizon)) / rotation;
+  const change = expectedChange(
+    Math.min(gapsIn(horizon), kept.length - 1 + quarters + wandering.changes),
+    variationOf(rows.map((row) => row.flat())) + (quarters * length * Math.PI) / 2 + wandering.variation,
+  );
+
   type Drift = { segment: Tensor; deviation?: Tensor };
   return {
-    changes: wander || phaseAfter ? undefined : kept.length - 1,
+    ...change,
+    changes: wander || phaseAfter ? change.changes : kept.length - 1,
+    /** Theta is seldom longer than this. */
+    reach: Math.sqrt(length ** 2 + squaredDrift),
     init: (random: Random): Drift => ({ segment: constant(0, 'int32'), deviation: wander?.init(draws(random)) }),
     at({ segment, deviation }: Drift, round: Tensor): Tensor {
       const centre = turned(values.at({ segments: segment }), round);

@@ -1,7 +1,7 @@
 import type { BanditFacts } from '../bandit/facts.ts';
 import type { Policy } from '../bandit/policy.ts';
 import type { PolicyOutline } from './outline.ts';
-import { valuesOf } from './revisions.ts';
+import { valuesOf } from './revision.ts';
 
 /** What `auto` tunings go by: the field that gives it, the fact that it should equal, and how to say it. */
 const TUNED_BY = [

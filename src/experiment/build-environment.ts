@@ -10,6 +10,7 @@ import { ProgramBuilder } from '../tensor/program.ts';
 import { Recipe } from './recipe.ts';
 import { requireResolvable } from './resolution.ts';
 import type { FullExperiment } from './schema.ts';
+import { surveyed } from './survey.ts';
 
 export function requireShallow(depth: number, kind: string): void {
   if (depth > LIMITS.nesting) throw new ParamError('', `has ${kind} nested more than ${LIMITS.nesting} deep.`);
@@ -27,7 +28,7 @@ export function buildEnvironment(given: unknown, recipe: Recipe, horizon: number
     environment: (part, rounds = horizon) => buildEnvironment(part, recipe, rounds, depth + 1),
   });
   requireResolvable(environment);
-  return environment.observe ? { ...environment, shows: shownBy(environment) } : environment;
+  return surveyed(environment.observe ? { ...environment, shows: shownBy(environment) } : environment, horizon);
 }
 
 /** Traces an observation, to see what it has. */

@@ -10,8 +10,8 @@ export interface Spread {
   readonly trials: number;
 }
 
-/** The spread of one policy's expected reward less another's, over more trials than a tally samples. */
-export type WiderSpread = (policy: number, from: number) => Spread;
+/** The spread of one policy's expected reward less another's, over more trials than a tally samples, if it is known. */
+export type WiderSpread = (policy: number, from: number) => Spread | undefined;
 
 /** Ranks policies that met the same trials. */
 export interface Comparison {
@@ -48,9 +48,10 @@ export class RewardComparison implements Comparison {
     const spread =
       policy === from
         ? { sd: 0, trials }
-        : trials > SAMPLED_TRIALS && this.wider
-          ? this.wider(policy, from)
-          : { sd: pairedSd(sample(policy), sample(from)), trials: Math.min(trials, SAMPLED_TRIALS) };
+        : ((trials > SAMPLED_TRIALS ? this.wider?.(policy, from) : undefined) ?? {
+            sd: pairedSd(sample(policy), sample(from)),
+            trials: Math.min(trials, SAMPLED_TRIALS),
+          });
     const mean = meanOfTotal(this.#totals[policy] - this.#totals[from], trials);
     return { mean, se: spread.sd / Math.sqrt(trials), pairedTrials: spread.trials };
   }

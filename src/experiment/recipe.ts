@@ -7,6 +7,7 @@ import { remembered } from '../common/remembered.ts';
 import type { Definition } from '../params/definition.ts';
 import { isRecord } from '../params/validate.ts';
 import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec } from './catalogue.ts';
+import type { ValuesByType } from './revision.ts';
 
 /** Where an experiment's data files come from. */
 export interface Files {
@@ -77,20 +78,22 @@ export class Recipe {
 
   /**
    * One spelling for all the ways to write a spec that was used: no label, no parameter at its default, and fields in
-   * order. A parameter that a later release adds therefore changes nothing.
+   * order. A parameter that a later release adds therefore changes nothing. `omitted` has more values to leave out.
    */
-  canonical(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map((part) => this.canonical(part));
+  canonical(value: unknown, omitted: readonly ValuesByType[] = []): unknown {
+    if (Array.isArray(value)) return value.map((part) => this.canonical(part, omitted));
     if (!isRecord(value)) return value;
     const checked = this.#checked.get(value);
     const isIdle = (field: string, given: unknown): boolean => {
       const schema = checked?.definition.params.shape[field] as z.ZodType | undefined;
-      return (
-        given === undefined || (!!checked && field === 'label') || isEqual(given, schema?.safeParse(undefined).data)
-      );
+      const idle = [
+        schema?.safeParse(undefined).data,
+        ...omitted.map((byType) => checked && byType[checked.spec.type]?.[field]),
+      ];
+      return given === undefined || (!!checked && field === 'label') || idle.some((one) => isEqual(given, one));
     };
     const fields = Object.entries(checked?.spec ?? value)
-      .map(([field, part]) => [field, this.canonical(part)] as const)
+      .map(([field, part]) => [field, this.canonical(part, omitted)] as const)
       .filter(([field, part]) => !isIdle(field, part))
       .sort(([a], [b]) => (a < b ? -1 : 1));
     return checked && fields.length === 1 ? checked.spec.type : Object.fromEntries(fields);

@@ -5,44 +5,9 @@ import { isRecord } from '../params/validate.ts';
 import { canReorder } from '../policies/wrappers/delay-queue.ts';
 import type { BackendName } from '../runtime/backend.ts';
 import type { FullSpec } from './catalogue.ts';
+import { DEFAULTS_OF_0_3 } from './revised-defaults.ts';
+import { modelsOf, type Revision, type Run, valuesOf } from './revision.ts';
 import type { FullExperiment } from './schema.ts';
-
-/** All that one policy's trials are made from, as checked specs. */
-export interface Run extends Partial<
-  Pick<FullExperiment, 'environment' | 'regret' | 'curves' | 'plays' | 'delay' | 'availability'>
-> {
-  readonly policy?: unknown;
-  /** What its `auto` parameters came to, and its bases with their defaults. */
-  readonly resolved?: unknown;
-}
-
-export interface Revision {
-  /** The environments, policies, regret notions and metrics whose bits changed. `arithmetic`, or no list, stands for all. */
-  readonly of?: readonly string[];
-  /** What changed, as a clause for a notice. */
-  readonly change: string;
-  /**
-   * For a correction: whether it materially changes a run of these models. Their stored trials are then set aside.
-   * Otherwise the draws differ and their distribution does not, so the trials are kept.
-   */
-  readonly corrects?: (models: readonly FullSpec[], run: Run) => boolean;
-  /** Where an exported part changed too: the names of that part's draws. */
-  readonly partDraws?: RegExp;
-  /** Where a preset's own parameters were corrected: its name. */
-  readonly preset?: string;
-  /** Narrows the revision to some runs of those models. The other runs keep their bits. */
-  readonly touches?: (run: Run, models: readonly FullSpec[]) => boolean;
-  /** Where only one backend was wrong: its name. */
-  readonly backend?: BackendName;
-}
-
-/** Every value under this field name, at any depth. */
-export function valuesOf(field: string, value: unknown): unknown[] {
-  if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, part]: [string, unknown]) =>
-    key === field ? [part] : valuesOf(field, part),
-  );
-}
 
 const listsOf = (field: string, models: readonly FullSpec[]): number[][] =>
   valuesOf(field, models).filter((list): list is number[] => Array.isArray(list) && typeof list[0] === 'number');
@@ -177,29 +142,11 @@ export const REVISIONS: readonly Revision[] = [
     touches: ({ policy }) => new Set(valuesOf('updateEvery', policy).filter((size) => Number(size) > 1)).size > 1,
     corrects: always,
   },
+  ...DEFAULTS_OF_0_3,
 ];
 
 /** The revision of this release. That of 0.1.0 is 1. */
 export const latestRevision = (): number => 1 + REVISIONS.length;
-
-/**
- * The models that a spec names at any depth. A distribution's form, such as `choice`, counts as one. A bare word is a
- * model's name only in a field that takes models, so that a user's column or file can be called anything.
- */
-function modelsIn(value: unknown, takesModels: (field: string) => boolean, isModel = true): FullSpec[] {
-  if (typeof value === 'string') return isModel ? [{ type: value }] : [];
-  if (Array.isArray(value)) return value.flatMap((part) => modelsIn(part, takesModels, isModel));
-  if (!isRecord(value)) return [];
-  const own = [value.type, 'choice' in value && 'choice'].filter((type) => typeof type === 'string');
-  const parts = Object.entries(value).flatMap(([field, part]) => modelsIn(part, takesModels, takesModels(field)));
-  return [...own.map((type) => ({ ...value, type })), ...parts];
-}
-
-const modelsOf = ({ environment, regret, curves, policy, resolved }: Run): FullSpec[] => [
-  ...modelsIn([environment, regret, curves], (field) => field === 'environments'),
-  // A plugin may call its base anything.
-  ...modelsIn([policy, resolved], (field) => !['type', 'label', 'model'].includes(field)),
-];
 
 export interface Change extends Revision {
   /** Trials of this revision and later have it. */
@@ -212,15 +159,17 @@ interface History {
   /** The names of their draws that an exported part makes. */
   readonly draws?: readonly string[];
   readonly ranOn?: (backend: BackendName) => boolean;
+  /** Narrows the search to some revisions. */
+  readonly among?: (revision: Revision) => boolean;
 }
 
 /** The revisions since `since` that touch a run. */
-export function changesTo(run: Run, since: number, { draws = [], ranOn }: History = {}): Change[] {
+export function changesTo(run: Run, since: number, { draws = [], ranOn, among = always }: History = {}): Change[] {
   if (since >= latestRevision()) return [];
   const models = modelsOf(run);
   const types = new Set(['arithmetic', ...models.map(({ type }) => type)]);
   return REVISIONS.map((revision, i) => ({ ...revision, number: i + 2 }))
-    .filter(({ number }) => number > since)
+    .filter((change) => change.number > since && among(change))
     .filter(
       ({ of = ['arithmetic'], partDraws }) =>
         of.some((name) => types.has(name)) || draws.some((name) => partDraws?.test(name)),
@@ -229,11 +178,23 @@ export function changesTo(run: Run, since: number, { draws = [], ranOn }: Histor
     .map((change) => ({ ...change, isCorrection: change.corrects?.(models, run) ?? false }));
 }
 
-export const runOf = (experiment: FullExperiment, policy: number, resolved: unknown): Run => ({
-  ...experiment,
-  policy: experiment.policies[policy],
-  resolved,
-});
+/** An outline or a result. */
+interface Described {
+  readonly experiment: FullExperiment;
+  readonly notices: readonly string[];
+  readonly policies: readonly {
+    readonly label: string;
+    readonly resolved: unknown;
+    readonly knows: readonly string[];
+  }[];
+}
+
+export function runOf({ experiment, notices, policies }: Described, policy: number): Run {
+  const { label, resolved, knows } = policies[policy];
+  // A notice about a policy begins with its label, and any other with "The".
+  const own = notices.filter((notice) => notice.startsWith(`${label} `) || notice.startsWith('The '));
+  return { ...experiment, policy: experiment.policies[policy], resolved, knows, notices: own };
+}
 
 export const outdatedNotice = (label: string, { change }: Revision): string =>
   `${label} was simulated before a correction: ${change}. Run it again for the right result.`;

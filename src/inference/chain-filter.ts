@@ -8,6 +8,7 @@ import {
   iota,
   loop,
   mapState,
+  param,
   paramAlong,
   type Random,
   runningSum,
@@ -255,5 +256,29 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
       mean(givenFuture(belief, drawState(belief, random), random, lookahead)),
     information: predictsExactly ? information : undefined,
   };
-  return { ...filter, states, frozen, means, posterior, givenFuture, likelihoodOfLater };
+
+  /**
+   * The belief after watching every arm for `rounds` rounds that led to `last`. The path is drawn forwards, as a bridge
+   * to that state, so no reward is stored. The chains must be reversible: P^k(y, last) is then P^k(last, y) / initial(y),
+   * up to a factor.
+   */
+  function givenPast(last: Tensor, random: Random, rounds: number): RunningSum {
+    const certainOf = (state: Tensor): Tensor => iota(states).equal(state).toFloat();
+    const [power, length] = [motion.power(rounds), param(rounds, 'int32')];
+    const before = (steps: Tensor): Tensor => power(certainOf(last), steps);
+    return loop({
+      times: rounds,
+      init: { state: random.categorical('first', before(length), states), belief: init() },
+      step({ state, belief }, pass) {
+        const rewards = random.chance('earlier', meansIn(state)).toFloat();
+        const moves = certainOf(state).add(motion.change(certainOf(state)));
+        const weights = where(initial.greater(0), moves.mul(before(length.sub(pass).sub(1))).div(initial), 0);
+        return {
+          state: drawMove(random, weights.div(weights.sum(states)), state, states, own),
+          belief: filter.advance(filter.observeAll(belief, rewards)),
+        };
+      },
+    }).belief;
+  }
+  return { ...filter, states, frozen, means, posterior, givenFuture, givenPast, likelihoodOfLater };
 }

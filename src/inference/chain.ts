@@ -28,6 +28,18 @@ export function longRunTransition({ transition }: Pick<Chain, 'transition'>): Ma
   return power;
 }
 
+/** The expected number of rounds that a chain spends in each state, among the first `rounds`. */
+export function expectedVisits({ initial, transition }: Chain, rounds: number): Vector {
+  // `block` has the visits of the first 2^n rounds, and `power` is P^(2^n).
+  let [visits, block, power] = [initial.map(() => 0), initial, transition];
+  const afterBlock = (later: Vector): number[] => rowTimes(later, power).map((count, state) => count + block[state]);
+  for (let left = rounds; left > 0; left >>= 1) {
+    if (left % 2 === 1) visits = afterBlock(visits);
+    [block, power] = [afterBlock(block), squared(power)];
+  }
+  return visits;
+}
+
 /** Each state's long-run mean rewards, as [state][arm]. */
 export const longRunMeans = (chain: Chain): Matrix => product(longRunTransition(chain), chain.means);
 

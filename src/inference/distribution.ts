@@ -64,6 +64,28 @@ export function momentsOf(distribution: Distribution): { mean: number; variance:
   return { mean: a / (a + b), variance: (a * b) / (a + b) ** 2 / (a + b + 1) };
 }
 
+/** Values that span a distribution. A normal or Beta one's are taken at two standard deviations from its mean. */
+export function endsOf(distribution: Distribution): readonly number[] {
+  const finite = finiteForm(distribution);
+  if (finite) return finite.values.filter((_, i) => finite.weights[i] > 0);
+  const { mean, variance } = momentsOf(distribution);
+  return pairOf(distribution, 'uniform') ?? [-2, 2].map((sds) => mean + sds * Math.sqrt(variance));
+}
+
+/** E |X - Y|, for two independent draws. For a Beta distribution it is that of a normal one with its variance. */
+export function meanGap(distribution: Distribution): number {
+  const [finite, uniform] = [finiteForm(distribution), pairOf(distribution, 'uniform')];
+  if (uniform) return (uniform[1] - uniform[0]) / 3;
+  if (!finite) return 2 * Math.sqrt(momentsOf(distribution).variance / Math.PI);
+  const rising = finite.values.map((value, i) => [value, finite.weights[i]]).sort(([a], [b]) => a - b);
+  let [gap, below] = [0, 0];
+  for (let i = 1; i < rising.length; i++) {
+    below += rising[i - 1][1];
+    gap += 2 * below * (1 - below) * (rising[i][0] - rising[i - 1][0]);
+  }
+  return gap;
+}
+
 export function isWithinUnit(distribution: Distribution): boolean {
   if (typeof distribution === 'object' && 'beta' in distribution) return true;
   const ends =

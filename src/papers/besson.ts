@@ -95,7 +95,7 @@ const ROWS: readonly Row[] = [
   { label: 'GLR KL-UCB, global', published: [97, 134], ...levelThree('global') },
   {
     label: 'discounted Thompson',
-    policy: { type: 'discounted-thompson' },
+    policy: { type: 'discounted-thompson', discount: DISCOUNT },
     published: [209, 249],
     reason: "the idle arms' decay goes to the pulled arm",
     asRun: { type: pulledArmDiscount.type },

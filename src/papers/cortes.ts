@@ -1,5 +1,5 @@
 import type { Spec } from '../experiment/catalogue.ts';
-import { CORTES_PANELS, FIGURE_3 } from '../experiment/presets/papers.ts';
+import { CORTES_PANELS, CORTES_POLICIES, FIGURE_3 } from '../experiment/presets/papers.ts';
 import type { Result } from '../experiment/result.ts';
 import type { LineFigure } from '../report/figures/figure.ts';
 import { fixed, grouped } from '../report/numbers.ts';
@@ -22,19 +22,20 @@ interface Panel {
 }
 
 async function runPanel(lab: Lab, { name, title, environment }: (typeof CORTES_PANELS)[number]): Promise<Panel> {
+  const { weightedUcb, exp3 } = CORTES_POLICIES;
   const tunings = [
-    ...ALPHAS.map((alpha) => ({ type: 'weighted-ucb', alpha, label: withAlpha(alpha) })),
-    { type: 'exp3', exploration: SLOW_EXPLORATION, label: SLOW_EXP3 },
+    ...ALPHAS.map((alpha) => ({ ...weightedUcb, alpha, label: withAlpha(alpha) })),
+    { ...exp3, exploration: SLOW_EXPLORATION, label: SLOW_EXP3 },
   ];
   const policies: Spec[] = [
     ...(name.endsWith('restless')
       ? [
-          { type: 'weighted-ucb', label: WEIGHTED },
-          { type: 'weighted-ucb', weights: 'uniform', label: 'UCB' },
+          { ...weightedUcb, label: WEIGHTED },
+          { ...weightedUcb, weights: 'uniform', label: 'UCB' },
         ]
       : tunings),
-    ...(name === 'drifting' ? [{ type: 'weighted-ucb', weights: 'horizon-window', label: HORIZON_WINDOW }] : []),
-    { type: 'exp3', label: EXP3 },
+    ...(name === 'drifting' ? [{ ...weightedUcb, weights: 'horizon-window', label: HORIZON_WINDOW }] : []),
+    { ...exp3, label: EXP3 },
   ];
   return {
     name,

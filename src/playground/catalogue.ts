@@ -15,7 +15,7 @@ export type Control =
   | { kind: 'text' }
   | { kind: 'choice'; choices: string[] }
   | { kind: 'several'; options: { name: string; summary: string }[] }
-  | { kind: 'yaml'; stops?: number[]; isLong: boolean };
+  | { kind: 'yaml'; stops?: number[]; isLong: boolean; isWhole: boolean };
 
 export interface Field extends Parameter {
   control: Control;
@@ -57,6 +57,7 @@ function controlFor(schema: JsonSchema, check: z.ZodType): Control {
   return {
     kind: 'yaml',
     stops: number && !isName ? sliderStops(number).filter((stop) => check.safeParse(stop).success) : undefined,
+    isWhole: number?.type === 'integer',
     isLong: !number && !isName && options.some(({ type }) => type === 'array' || type === 'object'),
   };
 }

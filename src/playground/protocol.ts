@@ -10,6 +10,12 @@ export interface Problem {
   readonly message: string;
   /** An environment that would mend it, as YAML. */
   readonly suggested?: string;
+  /** Where the trouble is an entry of a list that does not suit the environment: which one, from 0. */
+  readonly misfit?: {
+    readonly list: 'policies' | 'regret' | 'curves';
+    readonly position: number;
+    readonly name: string;
+  };
 }
 
 /** What the page shows of the trials so far. */
@@ -25,14 +31,37 @@ export interface View {
 
 export interface Refusal {
   readonly reason: string;
+  /** The setting to lower. */
+  readonly field: 'trials' | 'horizon' | 'checkpoints';
   /** How many trials would fit, if any would. */
   readonly trials?: number;
 }
 
+/** The policy whose trial is shown, as it was when it was chosen. */
+export interface ChosenPolicy {
+  readonly label: string;
+  readonly type: string;
+  readonly position: number;
+}
+
+/** Finds it again after an edit. Its label changes with its parameters, and its position with the policies before it. */
+export function positionOf(
+  chosen: ChosenPolicy | undefined,
+  policies: readonly Omit<ChosenPolicy, 'position'>[],
+): number {
+  const guesses = [
+    policies.findIndex(({ label }) => label === chosen?.label),
+    policies.findIndex(({ type }, position) => type === chosen?.type && position === chosen.position),
+    policies.findIndex(({ type }) => type === chosen?.type),
+  ];
+  return guesses.find((position) => position >= 0) ?? 0;
+}
+
 /** Each request has a higher `id` than the last. */
 export type Request = { readonly id: number } & (
-  | { kind: 'run'; text: string; trialPolicy: number; files?: ReadonlyMap<string, string> }
-  | { kind: 'trial'; trialPolicy: number }
+  | { kind: 'run'; text: string; trialPolicy?: ChosenPolicy; files?: ReadonlyMap<string, string> }
+  | { kind: 'trial'; trialPolicy: ChosenPolicy }
+  | { kind: 'check'; text: string; files: ReadonlyMap<string, string> }
   | { kind: 'stop' }
 );
 
@@ -50,6 +79,9 @@ export interface RunState {
   readonly trial?: readonly Figure[] | string;
 }
 
-export type Reply = { readonly heard: number } | { readonly run: number; readonly news: Partial<RunState> };
+export type Reply =
+  | { readonly heard: number }
+  | { readonly run: number; readonly news: Partial<RunState> }
+  | { readonly checked: readonly Problem[] };
 
 export type Painting = { readonly svg: string } | { readonly failure: string };

@@ -17,6 +17,14 @@ const decades = (first: number, last: number): number[] => [
 const NEAR_AN_END = [0, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03];
 const SHARES = [...NEAR_AN_END, ...evenly(0.05, 0.05, 19), ...NEAR_AN_END.map((gap) => tidy(1 - gap)).reverse()];
 
+/** Some stops with one more value among them, and round steps up to it if it is beyond them all. */
+export function stopsThrough(stops: readonly number[], value: number): number[] {
+  const last = stops[stops.length - 1];
+  const steps =
+    value > last ? decades(0, Math.ceil(Math.log10(value))).filter((stop) => stop > last && stop < value) : [];
+  return [...new Set([...stops, ...steps, value])].sort((a, b) => a - b);
+}
+
 /** Round values for a slider, over the range that people try. Not all of them need be allowed. */
 export function sliderStops({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonSchema): number[] {
   const least = Number(minimum ?? exclusiveMinimum ?? -Infinity);

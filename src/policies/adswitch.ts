@@ -6,7 +6,8 @@ import { roundCount } from '../params/schemas.ts';
 import { intZeros, iota, param, type Tensor, where, whereState, zeros } from '../tensor/index.ts';
 import { episodes, type History } from './parts/episode.ts';
 import { armTests, type Beliefs, isGood, randomChecks } from './parts/good-arms.ts';
-import { assumingUnitRewards, requireFewEnoughSteps, requireOnePlay } from './parts/tuning.ts';
+import { requireFewEnoughSteps, requireOnePlay } from './parts/refusals.ts';
+import { assumingUnitRewards } from './parts/reward-views.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /**

@@ -3,18 +3,18 @@ import type { Policy, PolicySetting } from '../bandit/policy.ts';
 import { ln } from '../common/portable-log.ts';
 import { everyArm, type PerArm } from '../inference/per-arm.ts';
 import { listInWords } from '../params/describe.ts';
-import { orAuto, positive, roundCount, specField } from '../params/schemas.ts';
+import { orAuto, roundCount, specField } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { paramAlong, where } from '../tensor/index.ts';
 import { type Index, indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { slidingWindow } from './parts/memory.ts';
-import { noiseField, noiseOf, Tuning } from './parts/tuning.ts';
+import { alphaField, noiseField, Tuning } from './parts/tuning.ts';
+import { USUAL_ALPHA } from './ucb.ts';
 import { baseOf } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 import { choosingWindows } from './wrappers/window-choice.ts';
 
 const WINDOWED = ['ucb', 'kl-ucb', 'thompson', 'linear-ucb', 'linear-thompson'].map((name) => `sliding-window-${name}`);
-const USUAL_ALPHA = 2;
 
 /** mean + sigma sqrt(2 ln(2 K T²) / n) */
 function horizonBound({ arms, horizon }: PolicySetting, noiseSd: PerArm): Index {
@@ -49,7 +49,7 @@ export const banditOverBandit = defineUnitPolicy({
       .enum(['horizon', 'window'])
       .default('horizon')
       .describe("with no base, the UCB's width: sigma sqrt(2 ln(2 K T²) / n), or that of `sliding-window-ucb`"),
-    alpha: positive.default(USUAL_ALPHA).describe('the weight of exploration, with width: window'),
+    alpha: alphaField(USUAL_ALPHA, ', with width: window'),
     noiseSd: noiseField,
     base: specField
       .optional()
@@ -59,21 +59,22 @@ export const banditOverBandit = defineUnitPolicy({
     const { arms, horizon } = setting;
     if (base !== undefined && width === 'window')
       throw new ParamError('width', 'cannot go with a base, which has its own.');
-    if (alpha !== USUAL_ALPHA && width !== 'window')
+    if (alpha !== 'auto' && alpha !== USUAL_ALPHA && width !== 'window')
       throw new ParamError('alpha', base === undefined ? 'needs width: window.' : 'belongs on the base.');
-    const noiseSd = noiseOf(setting, params.noiseSd);
     const tuning = new Tuning(setting);
+    const noiseSd = tuning.noiseSd(params.noiseSd);
     const given = params.block === 'auto' ? params.block : Math.min(params.block, horizon);
     const block = tuning.resolve('block', given, () => Math.min(horizon, Math.floor(Math.sqrt(arms.size * horizon))));
     const windowed: Policy =
       base === undefined
         ? indexPolicy(
             slidingWindow({ ...setting, restarted: true }, block),
-            width === 'window' ? upperConfidenceBound(alpha) : horizonBound(setting, noiseSd),
+            width === 'window'
+              ? upperConfidenceBound(tuning.alpha(alpha, USUAL_ALPHA))
+              : horizonBound(setting, noiseSd),
           )
         : windowedBase(base, block, setting);
     const sigma = everyArm(noiseSd, arms.size).reduce((a, b) => Math.max(a, b));
-    const policy = choosingWindows(setting, windowed, block, sigma);
-    return tuning.applyTo({ ...policy, resolved: { ...policy.resolved, noiseSd } });
+    return tuning.applyTo(choosingWindows(setting, windowed, block, sigma));
   },
 });

@@ -17,10 +17,12 @@ export const cusum = defineUnitPolicy({
   params: z.object({
     base: baseField,
     warmUp: roundCount.default(150).describe("the number of an arm's first samples that give u"),
-    drift: nonNegative.default(0.1).describe('the deviation from u that is tolerated'),
-    threshold: orAuto(positive).describe('h; `auto` is ln(T / Y), at least 1'),
+    drift: orAuto(nonNegative).describe(
+      "the deviation from u that is tolerated; `auto` is 0.1, times twice the noise's deviation for real rewards",
+    ),
+    threshold: orAuto(positive).describe('h; `auto` is ln(T / Y), at least 1, in the same unit as the drift'),
     exploration: orAuto(probability).describe(
-      'the probability of a uniformly random pull; `auto` is sqrt(Y ln(T / Y) / T), at most 1',
+      'the probability of a uniformly random pull; `auto` is sqrt(Y ln(T / Y) / T), at most 1/2',
     ),
     restart: scopeField('local'),
     changes: changesField,
@@ -29,14 +31,15 @@ export const cusum = defineUnitPolicy({
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
     const logSpacing = (changes: () => number): number => Math.max(1, ln(horizon / changes()));
-    const threshold = tuning.resolve('threshold', params.threshold, logSpacing);
-    const exploration = tuning.resolve('exploration', params.exploration, (changes) =>
-      Math.min(1, Math.sqrt((changes() * logSpacing(changes)) / horizon)),
+    const threshold = tuning.resolve('threshold', params.threshold, (changes) => tuning.span() * logSpacing(changes));
+    const exploration = tuning.exploration(params.exploration, (changes) =>
+      Math.sqrt((changes() * logSpacing(changes)) / horizon),
     );
-    const [warmUp, drift] = [param(params.warmUp, 'int32'), param(params.drift)];
+    const warmUp = param(params.warmUp, 'int32');
+    const drift = param(tuning.resolve('drift', params.drift, () => 0.1 * tuning.span()));
     const policy = restarting(setting, baseOf(params.base, setting), {
       scope: params.restart,
-      assumesUnitRewards: true,
+      assumesUnitRewards: !tuning.scale(),
       watch: { count: intZeros(arms), firstTotal: rewardSums(setting), rise: zeros(arms), fall: zeros(arms) },
       observe({ watch }, { arm, reward }) {
         const warming = watch.count.at(arm).less(warmUp);

@@ -3,6 +3,7 @@ import { highest } from '../bandit/arm-choice.ts';
 import type { BanditFacts } from '../bandit/facts.ts';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
 import type { Action, Decision, Feedback } from '../bandit/round.ts';
+import { widthOf } from '../bandit/scale.ts';
 import { ln } from '../common/portable-log.ts';
 import { nonNegative, orAuto, probability, roundCount } from '../params/schemas.ts';
 import {
@@ -16,15 +17,16 @@ import {
   Tensor,
   where,
 } from '../tensor/index.ts';
-import { assumingUnitRewards, Tuning } from './parts/tuning.ts';
+import { assumingUnitRewards, unitRewards } from './parts/reward-views.ts';
+import { Tuning } from './parts/tuning.ts';
 import { cappedProbabilities, openArms, roundedTogether, weightsAmong } from './parts/weighted-plays.ts';
 import { everyPeriod, restarting } from './wrappers/restart.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
-/** min(1, sqrt(K ln(K / M) / ((e - 1) M T))), for M plays. */
-export const horizonExploration = ({ arms, plays }: BanditFacts, rounds: number): number => {
+/** sqrt(K ln(K / M) / ((e - 1) M T)), for M plays. */
+const horizonExploration = ({ arms, plays }: BanditFacts, rounds: number): number => {
   const each = plays?.size ?? 1;
-  return Math.min(1, Math.sqrt((arms.size * ln(arms.size / each)) / ((Math.E - 1) * each * rounds)));
+  return Math.sqrt((arms.size * ln(arms.size / each)) / ((Math.E - 1) * each * rounds));
 };
 
 /** From weights to probabilities: (1 - g) w / sum w + g / K, over the arms that are open. */
@@ -89,18 +91,18 @@ export function exponentialWeights(setting: PolicySetting, exploration: number):
 
 export const exp3 = defineUnitPolicy({
   type: 'exp3',
-  summary: 'Exponential weights, for adversarial rewards in [0, 1].',
+  summary: 'Exponential weights, for adversarial rewards within a known range.',
   formula:
     'p = (1 - g) w / sum w + g / K; after a pull, ln w += g r / (K p). With M plays it is Exp3.M, whose p adds up to M and is capped at 1',
   source: 'Auer, Cesa-Bianchi, Freund and Schapire, 2002; Uchiya, Nakamura and Kudo, 2010',
   params: z.object({
     exploration: orAuto(probability).describe(
-      'g, the share of uniform pulls; `auto` is min(1, sqrt(K ln(K / M) / ((e - 1) M T))), for M plays',
+      'g, the share of uniform pulls; `auto` is min(1/2, sqrt(K ln(K / M) / ((e - 1) M T))), for M plays',
     ),
   }),
   create(params, setting) {
     const tuning = new Tuning(setting);
-    const exploration = tuning.resolve('exploration', params.exploration, () =>
+    const exploration = tuning.exploration(params.exploration, () =>
       horizonExploration(setting.environment, setting.horizon),
     );
     return tuning.applyTo(exponentialWeights(setting, exploration));
@@ -121,13 +123,11 @@ export const rexp3 = defineUnitPolicy({
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting);
     const period = tuning.resolve('period', params.period, () => {
-      const budget = tuning.budget('period', params.budget);
+      const budget = tuning.budget('period', params.budget) / widthOf(unitRewards(setting).range);
       const cubed = budget === 0 ? Infinity : arms.size * ln(arms.size) * (horizon / budget) ** 2;
-      return Math.max(tuning.leastMemory, Math.min(horizon, Math.ceil(Math.cbrt(cubed))));
+      return tuning.memory(Math.min(horizon, Math.ceil(Math.cbrt(cubed))));
     });
-    const exploration = tuning.resolve('exploration', params.exploration, () =>
-      horizonExploration(setting.environment, period),
-    );
+    const exploration = tuning.exploration(params.exploration, () => horizonExploration(setting.environment, period));
     return tuning.applyTo(restarting(setting, exponentialWeights(setting, exploration), everyPeriod(period)));
   },
 });

@@ -5,7 +5,8 @@ import { orAuto, probability } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
 import { accumulate, expm1, iota, param, type RunningSum, runningSum, Tensor, where, zeros } from '../tensor/index.ts';
 import { chanceOfPull, drawingFrom, exponentialWeights, withUniformShare } from './exp3.ts';
-import { assumingUnitRewards, changesField, Tuning } from './parts/tuning.ts';
+import { assumingUnitRewards } from './parts/reward-views.ts';
+import { changesField, Tuning } from './parts/tuning.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /** Mixing keeps every weight above about mixing / K, and that must be a float32. */
@@ -43,7 +44,7 @@ export const exp3s = defineUnitPolicy({
   source: 'Auer, Cesa-Bianchi, Freund and Schapire, 2002',
   params: z.object({
     exploration: orAuto(probability).describe(
-      'the share of uniform pulls; `auto` is min(1, sqrt(K (Y ln(K T) + e) / ((e - 1) T)))',
+      'the share of uniform pulls; `auto` is min(1/2, sqrt(K (Y ln(K T) + e) / ((e - 1) T)))',
     ),
     mixing: orAuto(
       probability.refine((share) => share === 0 || share >= LEAST_MIXING, `must be 0, or at least ${LEAST_MIXING}.`),
@@ -53,9 +54,9 @@ export const exp3s = defineUnitPolicy({
   create(params, setting) {
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
-    const exploration = tuning.resolve('exploration', params.exploration, (changes) => {
+    const exploration = tuning.exploration(params.exploration, (changes) => {
       const complexity = changes() * ln(arms.size * horizon) + Math.E;
-      return Math.min(1, Math.sqrt((arms.size * complexity) / ((Math.E - 1) * horizon)));
+      return Math.sqrt((arms.size * complexity) / ((Math.E - 1) * horizon));
     });
     const mixing = tuning.resolve('mixing', params.mixing, () => 1 / horizon);
     return tuning.applyTo(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { highest, offered } from '../bandit/arm-choice.ts';
 import { definePolicy, type Policy, type PolicySetting } from '../bandit/policy.ts';
 import type { Action, Decision, Feedback } from '../bandit/round.ts';
-import { roundCount } from '../params/schemas.ts';
+import { orAuto, roundCount } from '../params/schemas.ts';
 import {
   accumulateAt,
   constant,
@@ -16,6 +16,7 @@ import {
   where,
 } from '../tensor/index.ts';
 import { rewardSums } from './parts/memory.ts';
+import { Tuning } from './parts/tuning.ts';
 import { everyPeriod, restarting } from './wrappers/restart.ts';
 
 /** Scores above any total: for the leaders after the test, and above those for arms that are still in it. */
@@ -75,20 +76,30 @@ function testingOnce(setting: PolicySetting, pulls: number): Policy<Test> {
   };
 }
 
+/** About the least worst-case regret for two coins, where each arm's share of all the pulls is `share`. */
+const automaticPulls = (share: number): number => Math.max(1, Math.round(Math.cbrt(share ** 2) / 4));
+
 export const exploreThenCommit = definePolicy({
   type: 'explore-then-commit',
   example: { pulls: 5 },
   summary: 'An A/B test: the arms in turn, and then the one with the best mean for good.',
   formula: "only each arm's first `pulls` rewards count; a tie between means is broken once",
   params: z.object({
-    pulls: roundCount.default(100).describe('the pulls of each arm in the test'),
+    pulls: orAuto(roundCount).describe(
+      'the pulls of each arm in the test; `auto` is (N / K)^(2/3) / 4, of the N pulls from one test to the next',
+    ),
     every: roundCount.optional().describe('the rounds from the start of one test to the next; by default there is one'),
   }),
-  create({ pulls, every }, setting) {
-    const { arms, environment } = setting;
-    const once: Policy = testingOnce(setting, pulls);
+  create({ every, ...params }, setting) {
+    const { arms, horizon, environment } = setting;
+    const plays = environment.plays?.size ?? 1;
+    const tuning = new Tuning(setting);
+    const pulls = tuning.resolve('pulls', params.pulls, () =>
+      automaticPulls((Math.min(every ?? horizon, horizon) * plays) / arms.size),
+    );
+    const once: Policy = tuning.applyTo(testingOnce(setting, pulls));
     if (every === undefined) return once;
-    const rounds = Math.ceil((pulls * arms.size) / (environment.plays?.size ?? 1));
+    const rounds = Math.ceil((pulls * arms.size) / plays);
     return {
       ...restarting(setting, once, everyPeriod(every)),
       notices: every > rounds ? [] : [`never commits: a test takes ${rounds} rounds, and starts again every ${every}.`],

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import type { Memory } from '../bandit/memory.ts';
 import type { Policy, PolicySetting } from '../bandit/policy.ts';
 import { positive } from '../params/schemas.ts';
-import { indexPolicy } from './parts/index-policy.ts';
+import { indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { klUpperBound } from './parts/kl-index.ts';
 import { lazyIndexPolicy, type Sums } from './parts/lazy-index.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { assumingUnitRewards, discountFields, Tuning, windowFields } from './parts/tuning.ts';
+import { assumingUnitRewards } from './parts/reward-views.ts';
+import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 const level = positive.default(1).describe('the weight of exploration');
@@ -17,7 +18,17 @@ const level = positive.default(1).describe('the weight of exploration');
  */
 const FEWEST_ARMS = { allSamples: 3, window: 5 };
 
+/** For real rewards kl(p, q) is (p - q)² / (2 sigma²), and the bound has a closed form. Undefined for those in [0, 1]. */
+function normalKlUcb(memory: Memory, level: number, setting: PolicySetting): Policy | undefined {
+  const tuning = new Tuning(setting);
+  return (
+    tuning.scale() && tuning.applyTo(indexPolicy(memory, upperConfidenceBound(2 * level * tuning.deviation() ** 2)))
+  );
+}
+
 function klUcbOn<S extends Sums>(memory: Memory<S>, level: number, fewestArms: number, setting: PolicySetting): Policy {
+  const normal = normalKlUcb(memory, level, setting);
+  if (normal) return normal;
   const index = klUpperBound(level);
   // Lazy scoring is used only for moderate levels. Beyond them, its bounds lose their digits in float32.
   const isLazy = setting.arms.size >= fewestArms && level >= 1e-3 && level <= 1e3;
@@ -27,8 +38,9 @@ function klUcbOn<S extends Sums>(memory: Memory<S>, level: number, fewestArms: n
 
 export const klUcb = defineUnitPolicy({
   type: 'kl-ucb',
-  summary: 'The highest Kullback-Leibler upper confidence bound, from all samples, for rewards in [0, 1].',
-  formula: 'the largest q with n kl(mean, q) <= level ln t',
+  summary: 'The highest Kullback-Leibler upper confidence bound, from all samples.',
+  formula:
+    'the largest q with n kl(mean, q) <= level ln t, where kl is the Bernoulli divergence, or the normal one for real rewards',
   source: 'Garivier and Cappé, 2011',
   params: z.object({ level }),
   create: (params, setting) => klUcbOn(allSamples(setting), params.level, FEWEST_ARMS.allSamples, setting),
@@ -54,6 +66,9 @@ export const discountedKlUcb = defineUnitPolicy({
   create(params, setting) {
     const tuning = new Tuning(setting, params.changes);
     const memory = discounted(setting, tuning.discount(params.discount));
-    return tuning.applyTo(assumingUnitRewards(setting, indexPolicy(memory, klUpperBound(params.level))));
+    return tuning.applyTo(
+      normalKlUcb(memory, params.level, setting) ??
+        assumingUnitRewards(setting, indexPolicy(memory, klUpperBound(params.level))),
+    );
   },
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { definePolicy, type Policy, type PolicySetting } from '../bandit/policy.ts';
-import { nonNegative } from '../params/schemas.ts';
+import { centreOf, deviationOf } from '../bandit/scale.ts';
+import { nonNegative, orAuto } from '../params/schemas.ts';
 import {
   type Axis,
   dot,
@@ -24,6 +25,7 @@ import {
   regressionInWindow,
   regressionOnAll,
 } from './parts/regression.ts';
+import { seeing } from './parts/reward-views.ts';
 import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
 
 /** Turns a fit into each arm's score, given the arms' vectors. */
@@ -56,44 +58,64 @@ function sampled(scale: number): Scoring {
   };
 }
 
-const ridge = z.number().min(1e-12).max(1e12).default(1).describe('the weight of the penalty on theta');
+const ridge = orAuto(z.number().min(1e-12).max(1e12)).describe(
+  'the weight of the penalty on theta; `auto` is 1, or less for real rewards whose means lie far apart for their noise',
+);
 
-function linearPolicy(setting: PolicySetting, scoring: Scoring, regress: (design: Design) => Regression): Policy {
+type Auto = number | 'auto';
+type Params = { ridge: Auto; changes?: number } & ({ alpha: Auto } | { scale: Auto });
+type Regress = (design: Design, ridge: number, tuning: Tuning) => Regression;
+
+/** A ridge of 1 is a prior as wide as the noise. It does for means up to this many deviations from the origin. */
+const USUAL_REACH = 2;
+/** A smaller ridge would be lost in float32 beside the first samples. */
+const LEAST_AUTO_RIDGE = 1e-6;
+
+/**
+ * The reward that an arm is expected to give before it has any sample, and the ridge of a prior that reaches all the
+ * means from there. A simulation that shows features or a context keeps the origin at 0, since its means are linear in
+ * them only as they are.
+ */
+function priorFor({ environment: { scale, shows, isMeasured } }: PolicySetting): { origin: number; ridge: number } {
+  if (!scale) return { origin: 0, ridge: 1 };
+  const origin = (shows?.features ?? shows?.context) && !isMeasured ? 0 : centreOf(scale.means);
+  const reach = Math.max(...scale.means.map((end) => Math.abs(end - origin))) / deviationOf(scale);
+  return { origin, ridge: reach <= USUAL_REACH ? 1 : Math.max(LEAST_AUTO_RIDGE, 1 / reach ** 2) };
+}
+
+function linearPolicy(params: Params, setting: PolicySetting, regress: Regress): Policy {
+  const tuning = new Tuning(setting, params.changes);
+  const { origin, ridge: usualRidge } = priorFor(setting);
+  const penalty = tuning.resolve('ridge', params.ridge, () => usualRidge);
+  if (origin !== 0 || (params.ridge === 'auto' && penalty !== 1)) tuning.scale();
+  const width = (field: string, given: Auto): number => tuning.resolve(field, given, () => tuning.deviation());
+  const scoring = 'alpha' in params ? optimistic(width('alpha', params.alpha)) : sampled(width('scale', params.scale));
   const design = designOf(setting);
-  const { fit, ...regression } = regress(design);
-  return {
+  const { fit, ...regression } = regress(design, penalty, tuning);
+  const policy: Policy = {
     ...regression,
     score: (state, decision) =>
       scoring(fit(state), design.vectors(decision), design, decision.random).broadcast(setting.arms),
   };
+  return tuning.applyTo(origin === 0 ? policy : seeing(policy, (reward) => reward.sub(param(origin))));
 }
 
-type Forgetting<Fields> = { ridge: number; changes?: number } & Fields;
+const onAll = (params: Params, setting: PolicySetting): Policy => linearPolicy(params, setting, regressionOnAll);
 
-const onAll = (params: { ridge: number }, setting: PolicySetting, scoring: Scoring): Policy =>
-  linearPolicy(setting, scoring, (design) => regressionOnAll(design, params.ridge));
-
-function inWindow(params: Forgetting<{ window: number | 'auto' }>, setting: PolicySetting, scoring: Scoring): Policy {
-  const tuning = new Tuning(setting, params.changes);
-  const window = tuning.window(params.window);
-  return tuning.applyTo(
-    linearPolicy(setting, scoring, (design) => regressionInWindow(setting, design, params.ridge, window)),
+const inWindow = (params: Params & { window: Auto }, setting: PolicySetting): Policy =>
+  linearPolicy(params, setting, (design, penalty, tuning) =>
+    regressionInWindow(setting, design, penalty, tuning.window(params.window)),
   );
-}
 
-function underDiscount(
-  params: Forgetting<{ discount: number | 'auto' }>,
-  setting: PolicySetting,
-  scoring: Scoring,
-): Policy {
-  const tuning = new Tuning(setting, params.changes);
-  const discount = tuning.discount(params.discount);
-  return tuning.applyTo(
-    linearPolicy(setting, scoring, (design) => discountedRegression(design, params.ridge, discount)),
+const underDiscount = (params: Params & { discount: Auto }, setting: PolicySetting): Policy =>
+  linearPolicy(params, setting, (design, penalty, tuning) =>
+    discountedRegression(design, penalty, tuning.discount(params.discount)),
   );
-}
 
-const ucbFields = z.object({ alpha: nonNegative.default(1).describe('the weight of exploration'), ridge });
+const widthField = (what: string) =>
+  orAuto(nonNegative).describe(`${what}; \`auto\` is 1, times the noise's deviation for real rewards`);
+
+const ucbFields = z.object({ alpha: widthField('the weight of exploration'), ridge });
 
 export const linearUcb = definePolicy({
   type: 'linear-ucb',
@@ -102,7 +124,7 @@ export const linearUcb = definePolicy({
   formula: 'x · theta + alpha sqrt(xᵀ V⁻¹ x), with V = ridge I + sum x xᵀ and theta = V⁻¹ sum r x',
   source: 'Li, Chu, Langford and Schapire, 2010',
   params: ucbFields,
-  create: (params, setting) => onAll(params, setting, optimistic(params.alpha)),
+  create: onAll,
 });
 
 export const slidingWindowLinearUcb = definePolicy({
@@ -110,7 +132,7 @@ export const slidingWindowLinearUcb = definePolicy({
   summary: 'Linear UCB from the samples of the last few rounds.',
   source: 'Cheung, Simchi-Levi and Zhu, 2019',
   params: ucbFields.extend(windowFields),
-  create: (params, setting) => inWindow(params, setting, optimistic(params.alpha)),
+  create: inWindow,
 });
 
 export const discountedLinearUcb = definePolicy({
@@ -119,11 +141,11 @@ export const discountedLinearUcb = definePolicy({
   formula: 'x · theta + alpha sqrt(xᵀ C x), with C = V⁻¹ (ridge I + sum w² x xᵀ) V⁻¹',
   source: 'Russac, Vernade and Cappé, 2019',
   params: ucbFields.extend(discountFields),
-  create: (params, setting) => underDiscount(params, setting, optimistic(params.alpha)),
+  create: underDiscount,
 });
 
 const thompsonFields = z.object({
-  scale: nonNegative.default(1).describe("the factor on the draw's standard deviation"),
+  scale: widthField("the factor on the draw's standard deviation"),
   ridge,
 });
 
@@ -133,14 +155,14 @@ export const linearThompson = definePolicy({
   formula: 'x · a draw from N(theta, scale² V⁻¹), with one draw for each model and round',
   source: 'Agrawal and Goyal, 2013',
   params: thompsonFields,
-  create: (params, setting) => onAll(params, setting, sampled(params.scale)),
+  create: onAll,
 });
 
 export const slidingWindowLinearThompson = definePolicy({
   type: 'sliding-window-linear-thompson',
   summary: 'Linear Thompson sampling from the samples of the last few rounds.',
   params: thompsonFields.extend(windowFields),
-  create: (params, setting) => inWindow(params, setting, sampled(params.scale)),
+  create: inWindow,
 });
 
 export const discountedLinearThompson = definePolicy({
@@ -149,5 +171,5 @@ export const discountedLinearThompson = definePolicy({
   formula: 'x · a draw from N(theta, scale² C), with the C of `discounted-linear-ucb`',
   source: 'Kim and Tewari, 2020',
   params: thompsonFields.extend(discountFields),
-  create: (params, setting) => underDiscount(params, setting, sampled(params.scale)),
+  create: underDiscount,
 });

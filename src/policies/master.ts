@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { asPolicy } from '../bandit/policy.ts';
 import { atRoundEnd, type Feedback } from '../bandit/round.ts';
 import { filled } from '../common/arrays.ts';
-import { positive } from '../params/schemas.ts';
 import {
   axis,
   constant,
@@ -21,7 +20,9 @@ import {
 import { zipStates } from '../tensor/state.ts';
 import { upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples } from './parts/memory.ts';
-import { assumingUnitRewards } from './parts/tuning.ts';
+import { assumingUnitRewards } from './parts/reward-views.ts';
+import { alphaField, Tuning } from './parts/tuning.ts';
+import { USUAL_ALPHA } from './ucb.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
 /** A UCB that lasts 2^slot rounds, and has acted in `age` of them. */
@@ -41,7 +42,7 @@ export const master = defineUnitPolicy({
   },
   source: 'Wei and Luo, 2021; from another implementation and Gerogiannis, Huang and Veeravalli, 2024, not the paper',
   params: z.object({
-    alpha: positive.default(2).describe('the weight of exploration'),
+    alpha: alphaField(USUAL_ALPHA),
     width: z
       .enum(['pulls', 'horizon'])
       .default('pulls')
@@ -51,13 +52,14 @@ export const master = defineUnitPolicy({
   }),
   create({ alpha, width }, setting) {
     const { arms, horizon } = setting;
+    const tuning = new Tuning(setting);
     // There is a slot for round T + 1 too. The last round prepares it, and it may begin a new block.
     const slots = axis('slots', Math.floor(Math.log2(horizon + 1)) + 1, { resizable: true });
     const rho = table(
       [slots],
       filled(slots.size, (m) => Math.sqrt(arms.size / 2 ** m) + arms.size / 2 ** m),
     );
-    const [memory, index] = [allSamples(setting), upperConfidenceBound(alpha)];
+    const [memory, index] = [allSamples(setting), upperConfidenceBound(tuning.alpha(alpha, USUAL_ALPHA))];
     const fresh = (slot: Tensor): Copy => ({ sums: memory.init(), age: zeros(), slot });
 
     /** Before round t, from 1, the stretch of each slot m ends if 2^m divides t, and the next begins. */
@@ -101,6 +103,6 @@ export const master = defineUnitPolicy({
       events: () => ({ restarted: constant(false).broadcast(arms) }),
       curves: () => ({ restarts: zeros() }),
     });
-    return assumingUnitRewards(setting, policy);
+    return tuning.applyTo(tuning.scale() ? policy : assumingUnitRewards(setting, policy));
   },
 });

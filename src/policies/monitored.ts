@@ -31,9 +31,11 @@ export const monitored = defineUnitPolicy({
       .refine((samples) => samples % 2 === 0, 'must be even, to have two halves.')
       .default(150)
       .describe("w, the number of an arm's samples that are compared"),
-    threshold: orAuto(positive).describe('b; `auto` is sqrt((w / 2) ln(2 K T²))'),
+    threshold: orAuto(positive).describe(
+      "b; `auto` is sqrt((w / 2) ln(2 K T²)), times twice the noise's deviation for real rewards",
+    ),
     exploration: orAuto(probability).describe(
-      'the share of forced pulls; `auto` is sqrt(Y K (2 b + 3 sqrt w) / (2 T)), at most 1',
+      'the share of forced pulls; `auto` is sqrt(Y K (2 b + 3 sqrt w) / (2 T)), at most 1/2',
     ),
     restart: scopeField('global'),
     changes: changesField,
@@ -41,17 +43,19 @@ export const monitored = defineUnitPolicy({
   create({ window, ...params }, setting) {
     const { arms, horizon } = setting;
     const tuning = new Tuning(setting, params.changes);
-    const threshold = tuning.resolve('threshold', params.threshold, () =>
-      Math.sqrt((window / 2) * ln(2 * arms.size * horizon ** 2)),
+    const threshold = tuning.resolve(
+      'threshold',
+      params.threshold,
+      () => tuning.span() * Math.sqrt((window / 2) * ln(2 * arms.size * horizon ** 2)),
     );
-    const exploration = tuning.resolve('exploration', params.exploration, (changes) =>
-      Math.min(1, Math.sqrt((changes() * arms.size * (2 * threshold + 3 * Math.sqrt(window))) / (2 * horizon))),
+    const exploration = tuning.exploration(params.exploration, (changes) =>
+      Math.sqrt((changes() * arms.size * ((2 * threshold) / tuning.span() + 3 * Math.sqrt(window))) / (2 * horizon)),
     );
     const ring = axis('samples', Math.min(window, horizon), { resizable: true });
     const [half, whole] = [window / 2, window].map((samples) => param(samples, 'int32'));
     const policy = restarting(setting, baseOf(params.base, setting), {
       scope: params.restart,
-      assumesUnitRewards: true,
+      assumesUnitRewards: !tuning.scale(),
       watch: { count: intZeros(arms), difference: rewardSums(setting) },
       log: zeros(arms, ring),
       observe({ watch, log }, { arm, reward }) {

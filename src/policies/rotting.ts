@@ -6,7 +6,8 @@ import { positive } from '../params/schemas.ts';
 import { constant, param, paramAlong, type Tensor, where } from '../tensor/index.ts';
 import { splitsField, usualSplits } from './parts/convex-hull.ts';
 import { doublingWindows } from './parts/doubling-windows.ts';
-import { noiseField, noiseOf, requireOnePlay } from './parts/tuning.ts';
+import { requireOnePlay } from './parts/refusals.ts';
+import { noiseField, Tuning } from './parts/tuning.ts';
 import { openArms } from './parts/weighted-plays.ts';
 import {
   allWindows,
@@ -54,15 +55,16 @@ export const rawUcb = definePolicy({
     ),
   }),
   create({ alpha, ratio, splits, ...params }, setting) {
-    const noiseSd = noiseOf(setting, params.noiseSd);
+    const tuning = new Tuning(setting);
+    const noiseSd = tuning.noiseSd(params.noiseSd);
     const windows: BoundedWindows =
       ratio === 1 ? cornerWindows(setting, splits ?? usualSplits(setting)) : growingWindows(setting, ratio);
-    return asPolicy({
-      resolved: { noiseSd },
+    const policy = asPolicy({
       init: () => windows.init(),
       score: (state, decision) => windows.leastBound(state, radiusAt(decision, setting, alpha, noiseSd)),
       learn: (state, feedback) => windows.learn(state, feedback),
     });
+    return tuning.applyTo(policy);
   },
 });
 
@@ -76,10 +78,10 @@ export const fewa = definePolicy({
   params: z.object(fields(0.06)),
   create({ alpha, ratio, ...params }, setting) {
     requireOnePlay(setting, 'its filter may leave only one arm');
-    const noiseSd = noiseOf(setting, params.noiseSd);
+    const tuning = new Tuning(setting);
+    const noiseSd = tuning.noiseSd(params.noiseSd);
     const windows: OrderedWindows = ratio === 1 ? allWindows(setting) : growingWindows(setting, ratio);
-    return asPolicy({
-      resolved: { noiseSd },
+    const policy = asPolicy({
       init: () => windows.init(),
       score(state, decision) {
         const { isLeft } = windows.fold(
@@ -97,5 +99,6 @@ export const fewa = definePolicy({
       },
       learn: (state, feedback) => windows.learn(state, feedback),
     });
+    return tuning.applyTo(policy);
   },
 });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { highest, offered } from '../bandit/arm-choice.ts';
 import { asPolicy, definePolicy } from '../bandit/policy.ts';
 import type { Decision } from '../bandit/round.ts';
-import { positive } from '../params/schemas.ts';
+import { orAuto, positive } from '../params/schemas.ts';
 import {
   accumulate,
   iota,
@@ -18,7 +18,8 @@ import {
 } from '../tensor/index.ts';
 import { UNIFORM_STEP } from '../tensor/random.ts';
 import { allSamples } from './parts/memory.ts';
-import { requireOnePlay } from './parts/tuning.ts';
+import { requireOnePlay } from './parts/refusals.ts';
+import { Tuning } from './parts/tuning.ts';
 import { weighed } from './parts/weighing.ts';
 import { openArms, weightsAmong } from './parts/weighted-plays.ts';
 
@@ -28,10 +29,14 @@ export const softmax = definePolicy({
   formula: 'p is proportional to exp(mean / temperature). Several plays are drawn one after another, with no repeats',
   source: 'Sutton and Barto, 1998',
   params: z.object({
-    temperature: z.number().min(1e-12).max(1e12).default(0.1).describe('low is nearly greedy, high nearly uniform'),
+    temperature: orAuto(z.number().min(1e-12).max(1e12)).describe(
+      "low is nearly greedy, high nearly uniform; `auto` is 0.1, times the noise's deviation for real rewards",
+    ),
   }),
-  create({ temperature }, setting) {
+  create(params, setting) {
     const { arms } = setting;
+    const tuning = new Tuning(setting);
+    const temperature = tuning.resolve('temperature', params.temperature, () => 0.1 * tuning.deviation());
     const memory = allSamples(setting);
     type Sums = ReturnType<typeof memory.init>;
     const meansIn = ({ count, total }: Sums): Tensor => where(count.greater(0), total.value.div(count), Infinity);
@@ -60,13 +65,14 @@ export const softmax = definePolicy({
       const drawn = decision.random.categorical('arm', where(hasNew, 1, weights), arms);
       return { arm: when(hasNew, () => highest(means, decision).arm, drawn) };
     }
-    return asPolicy({
+    const policy = asPolicy({
       init: () => memory.init(),
       score,
       shortcut: draw,
       learn: (sums, feedback) => memory.learn(sums, feedback),
       annotations: weighed({ weightings: [allSamples(setting)] }),
     });
+    return tuning.applyTo(policy);
   },
 });
 
@@ -79,17 +85,21 @@ export const gradient = definePolicy({
     'p is proportional to exp(H); after a pull, H += stepSize (r - b) (1 if pulled - p), where b is the mean of the earlier rewards, or r at first',
   source: 'Sutton and Barto, 2018, section 2.8',
   params: z.object({
-    stepSize: positive.default(0.1).describe('the size of a step'),
+    stepSize: orAuto(positive).describe(
+      "the size of a step; `auto` is 0.1, over the noise's deviation for real rewards",
+    ),
     baseline: z.boolean().default(true).describe('false puts b at 0'),
   }),
-  create({ stepSize, baseline }, setting) {
+  create({ baseline, ...params }, setting) {
     const { arms, environment } = setting;
+    const tuning = new Tuning(setting);
+    const stepSize = tuning.resolve('stepSize', params.stepSize, () => 0.1 / tuning.deviation());
     requireOnePlay(setting, 'its step is the gradient for one pull');
     function probabilitiesOf({ preferences }: Preferences, decision: Decision): Tensor {
       const weights = weightsAmong(preferences, openArms(decision));
       return weights.mul(weights.sum().reciprocal());
     }
-    return asPolicy<Preferences>({
+    const policy = asPolicy<Preferences>({
       init: () => ({ preferences: runningSum([arms]), count: zeros(), total: runningSum() }),
       act(state, decision) {
         const probabilities = probabilitiesOf(state, decision);
@@ -110,5 +120,6 @@ export const gradient = definePolicy({
         };
       },
     });
+    return tuning.applyTo(policy);
   },
 });

@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { positive } from '../params/schemas.ts';
 import { indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
-import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
+import { alphaField, discountFields, Tuning, windowFields } from './parts/tuning.ts';
 import { weighed } from './parts/weighing.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
 
-const alpha = positive.default(2).describe('the weight of exploration');
+/** Auer et al.'s, for rewards in [0, 1]. */
+export const USUAL_ALPHA = 2;
+const alpha = alphaField(USUAL_ALPHA);
 
 export const ucb = defineUnitPolicy({
   type: 'ucb',
@@ -15,10 +16,11 @@ export const ucb = defineUnitPolicy({
   source: 'Auer, Cesa-Bianchi and Fischer, 2002',
   params: z.object({ alpha }),
   create(params, setting) {
-    const policy = indexPolicy(allSamples(setting), upperConfidenceBound(params.alpha));
+    const tuning = new Tuning(setting);
+    const algorithm = { name: 'weighted', alpha: tuning.alpha(params.alpha, USUAL_ALPHA) } as const;
+    const policy = indexPolicy(allSamples(setting), upperConfidenceBound(algorithm.alpha));
     // This is WeightedUCB with equal weights, so it has the same bounds.
-    const algorithm = { name: 'weighted', alpha: params.alpha } as const;
-    return { ...policy, annotations: weighed({ weightings: [allSamples(setting)], algorithm }) };
+    return tuning.applyTo({ ...policy, annotations: weighed({ weightings: [allSamples(setting)], algorithm }) });
   },
 });
 
@@ -30,9 +32,8 @@ export const slidingWindowUcb = defineUnitPolicy({
   params: z.object({ alpha, ...windowFields }),
   create(params, setting) {
     const tuning = new Tuning(setting, params.changes);
-    return tuning.applyTo(
-      indexPolicy(slidingWindow(setting, tuning.window(params.window)), upperConfidenceBound(params.alpha)),
-    );
+    const index = upperConfidenceBound(tuning.alpha(params.alpha, USUAL_ALPHA));
+    return tuning.applyTo(indexPolicy(slidingWindow(setting, tuning.window(params.window)), index));
   },
 });
 
@@ -48,8 +49,7 @@ export const discountedUcb = defineUnitPolicy({
   params: z.object({ alpha, ...discountFields }),
   create(params, setting) {
     const tuning = new Tuning(setting, params.changes);
-    return tuning.applyTo(
-      indexPolicy(discounted(setting, tuning.discount(params.discount)), upperConfidenceBound(params.alpha)),
-    );
+    const index = upperConfidenceBound(tuning.alpha(params.alpha, USUAL_ALPHA));
+    return tuning.applyTo(indexPolicy(discounted(setting, tuning.discount(params.discount)), index));
   },
 });

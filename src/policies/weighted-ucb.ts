@@ -8,7 +8,7 @@ import { ParamError } from '../params/validate.ts';
 import { accumulate, runningSum, type State, type Tensor, where } from '../tensor/index.ts';
 import { upperConfidenceBound } from './parts/index-policy.ts';
 import { allSamples, slidingWindow } from './parts/memory.ts';
-import { Tuning, windowFields } from './parts/tuning.ts';
+import { alphaField, Tuning, windowFields } from './parts/tuning.ts';
 import { weighed } from './parts/weighing.ts';
 import { byRecency, cappedSteps, lastPulls, powerSteps, sameState, sinceChange } from './parts/weights.ts';
 
@@ -18,7 +18,8 @@ const MOST_WINDOWS = 16;
 const AUTOMATIC_WINDOWS = 6;
 
 const source = (section: string): string => `Cortes et al., Section ${section}`;
-const alpha = positive.default(2.01).describe('the weight of exploration; the bounds need more than 2');
+const USUAL_ALPHA = 2.01;
+const alpha = alphaField(USUAL_ALPHA, ', of which the bounds need more than 2');
 
 const weightFields = (usual: (typeof FAMILIES)[number]) =>
   z.object({
@@ -83,12 +84,15 @@ function indexOf(weighting: Weighting, exploration: number) {
 
 /** WeightedUCB with any weights. With `oracle` it is Disc-UCB, which adds their true discrepancy to the index. */
 export function weightedUcbPolicy(
-  { environment }: PolicySetting,
+  setting: PolicySetting,
   weighting: Weighting,
-  { alpha: exploration = 2.01, oracle = false }: { alpha?: number; oracle?: boolean } = {},
+  { alpha: given = 'auto', oracle = false }: { alpha?: number | 'auto'; oracle?: boolean } = {},
 ): Policy {
+  const { environment } = setting;
+  const tuning = new Tuning(setting);
+  const exploration = tuning.alpha(given, USUAL_ALPHA);
   const index = indexOf(weighting, exploration);
-  return {
+  return tuning.applyTo<Policy>({
     knows: [...(oracle ? ['true means' as const] : []), ...(weighting.knows ?? [])],
     annotations: weighed({
       weightings: [weighting],
@@ -104,13 +108,14 @@ export function weightedUcbPolicy(
         oracle ? feedback.reward.sub(feedback.truth.means.at(feedback.arm)) : feedback.reward,
       ),
     skip: weighting.skip,
-  };
+  });
 }
 
 const withChosenWeights =
   (oracle: boolean) => (params: z.output<ReturnType<typeof weightFields>>, setting: PolicySetting) => {
     const { weighting, resolved } = chosenWeights(params, setting);
-    return { ...weightedUcbPolicy(setting, weighting, { alpha: params.alpha, oracle }), resolved };
+    const policy = weightedUcbPolicy(setting, weighting, { alpha: params.alpha, oracle });
+    return { ...policy, resolved: { ...policy.resolved, ...resolved } };
   };
 
 export const weightedUcb = definePolicy({
@@ -152,11 +157,9 @@ export const approxDiscrepancyUcb = definePolicy({
     const tuning = new Tuning(setting, params.changes);
     const window = params.window === 'auto' ? Math.max(setting.arms.size, tuning.window('auto')) : params.window;
     const weightings = lastRounds(setting, 'window', [tuning.window(window)]);
-    const policy = weightedUcbPolicy(setting, weightings[0], params);
-    return tuning.applyTo({
-      ...policy,
-      annotations: weighed({ weightings, algorithm: { name: 'approx', alpha: params.alpha } }),
-    });
+    const algorithm = { name: 'approx', alpha: tuning.alpha(params.alpha, USUAL_ALPHA) } as const;
+    const policy = weightedUcbPolicy(setting, weightings[0], algorithm);
+    return tuning.applyTo({ ...policy, annotations: weighed({ weightings, algorithm }) });
   },
 });
 
@@ -178,13 +181,15 @@ export const interDiscrepancyUcb = definePolicy({
     );
     const windows = [...new Set(params.windows === 'auto' ? automatic : params.windows)].sort((a, b) => a - b);
     const weightings = lastRounds(setting, 'windows', windows);
-    const indexes = weightings.map((weighting) => indexOf(weighting, params.alpha));
+    const tuning = new Tuning(setting);
+    const algorithm = { name: 'inter', alpha: tuning.alpha(params.alpha, USUAL_ALPHA) } as const;
+    const indexes = weightings.map((weighting) => indexOf(weighting, algorithm.alpha));
     const uppers = (states: State[], decision: Decision): Tensor[] =>
       indexes.map((index, i) => index(states[i], decision));
     const least = (ends: Tensor[]): Tensor => ends.reduce((a, b) => a.minimum(b));
-    return asPolicy({
+    const policy = asPolicy({
       resolved: { windows },
-      annotations: weighed({ weightings, algorithm: { name: 'inter', alpha: params.alpha } }),
+      annotations: weighed({ weightings, algorithm }),
       init: () => ({
         windows: weightings.map((weighting) => weighting.init(environment.rewards === 'binary')),
         empty: runningSum(),
@@ -214,5 +219,6 @@ export const interDiscrepancyUcb = definePolicy({
       }),
       curves: ({ empty }) => ({ 'empty-intersections': empty.value }),
     });
+    return tuning.applyTo(policy);
   },
 });

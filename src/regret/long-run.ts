@@ -1,4 +1,5 @@
 import type { Environment } from '../bandit/environment.ts';
+import { neverChanges } from '../bandit/facts.ts';
 import { asChi, type Chi, defineRegret, NotApplicable, requireRestless } from '../bandit/regret.ts';
 import { knowsMeans } from './dynamic.ts';
 
@@ -36,7 +37,7 @@ export const conventional = defineRegret({
   source: 'Liu, Kuang and Van Roy, Section 3.1',
   chi(environment, { isExactly }) {
     requireRestless(environment);
-    if (environment.changes === 0 && !environment.model) return knowsMeans;
+    if (neverChanges(environment) && !environment.model) return knowsMeans;
     const stationary = isExactly('stationary');
     if (stationary) return knowsLongRunMeans(environment);
     throw new NotApplicable(

@@ -1,19 +1,17 @@
 import type { Environment } from '../bandit/environment.ts';
+import { neverChanges } from '../bandit/facts.ts';
 import type { Start } from '../bandit/metric.ts';
 import { type Chi, defineRegret, NotApplicable, type RegretSetting, requireRestless } from '../bandit/regret.ts';
 import { hiddenStateOf } from '../environments/hidden-markov.ts';
 import { kalmanFilter } from '../inference/ar1.ts';
 import { type BanditModel, simplified } from '../inference/bandit.ts';
-import { isFrozen, isReversible, mixingRounds } from '../inference/chain.ts';
+import { LONGEST_PAST, longPast, movingChains, shortPast } from '../inference/burn-in.ts';
+import { isReversible } from '../inference/chain.ts';
 import type { Filter } from '../inference/filter.ts';
 import { discreteFilter, FILTERED_MODELS, filterFor } from '../inference/filters.ts';
 import { type State, where } from '../tensor/index.ts';
 import { knowsMeans } from './dynamic.ts';
 import { knowsLongRunMeans } from './long-run.ts';
-
-/** The burn-in's rewards are stored: it is cut at this many rounds, or fewer if there are many arms. */
-const MOST_BURN_IN_ROUNDS = 4096;
-const MOST_BURN_IN_REWARDS = 2 ** 18;
 
 const SOURCE = 'Liu, Kuang and Van Roy, Definition 14';
 const needsFilter = new NotApplicable(`that needs a model with a filter: ${FILTERED_MODELS}`);
@@ -45,30 +43,26 @@ export const past = defineRegret({
   },
 });
 
-/** In a reversible chain the past of the first state is distributed as its future, so it is drawn as a look-ahead. */
+/** In a reversible chain the past of the first state is distributed as its future, so a short one is drawn as a look-ahead. */
 function afterBurnIn(environment: Environment, model: BanditModel): Chi {
   const { arms, hiddenState } = environment;
   const filter = discreteFilter(model, arms);
   if (!filter || (model.kind !== 'modulated' && !hiddenState)) throw needsFilter;
-  const moving = [...new Map(filter.chains.map((chain) => [chain.transition, chain])).values()].filter(
-    (chain) => !isFrozen(chain),
-  );
-  if (!moving.every(isReversible))
+  if (!movingChains(filter.chains).every(isReversible))
     throw new NotReversible('its chain is not reversible from its initial distribution, so it has no natural past');
-  const most = Math.max(1, Math.min(MOST_BURN_IN_ROUNDS, Math.floor(MOST_BURN_IN_REWARDS / arms.size)));
-  const needed = moving.map((chain) => mixingRounds(chain, most));
-  const rounds = needed.reduce<number>((longest, own) => Math.max(longest, own ?? most), 1);
+  const short = shortPast(filter.chains, arms.size);
+  const rounds = short ?? longPast(filter.chains);
+  if (rounds > LONGEST_PAST)
+    throw new NotApplicable(
+      `its means are so slow to change, and so hard to tell apart, that the oracle would need over ${LONGEST_PAST} rounds of their past. The past regret is at most this one, and the dynamic regret at least`,
+    );
   const chi = watchingAllArms(filter, ({ state, random }) => {
     const hidden = hiddenStateOf(environment, state, filter.chains);
-    return filter.givenFuture(filter.init(), hidden, random, rounds);
+    return short ? filter.givenFuture(filter.init(), hidden, random, rounds) : filter.givenPast(hidden, random, rounds);
   });
   const watching: Chi = chi;
   return {
     ...watching,
-    notices: [
-      ...filter.notices,
-      ...(needed.includes(undefined) ? [`cuts the past off ${rounds} rounds before the first.`] : []),
-    ],
     expectedRewards: (belief, round) => where(filter.frozen, round.means, watching.expectedRewards(belief, round)),
   };
 }
@@ -76,7 +70,7 @@ function afterBurnIn(environment: Environment, model: BanditModel): Chi {
 function knowsInfinitePast(environment: Environment, { isExactly }: RegretSetting): Chi {
   requireRestless(environment);
   const model = environment.model && simplified(environment.model);
-  if (!model && environment.changes === 0) return knowsMeans;
+  if (!model && neverChanges(environment)) return knowsMeans;
   if (isExactly('exchangeable') && environment.longRunMeans) return knowsLongRunMeans(environment);
   if (model?.kind === 'schedule')
     throw new NotReversible('a changing schedule is not reversible, so it has no natural past');

@@ -1,8 +1,7 @@
 // A sweep as papers print it: a row for each policy, and a column for each cell.
 import { filled } from '../common/arrays.ts';
-import { betaCdf, normalCdf } from '../inference/special.ts';
-import { significantByHolm } from '../statistics/holm.ts';
 import { halfInterval } from '../statistics/samples.ts';
+import { beatenAmong, pairedPValue } from '../study/sweep/level.ts';
 import { describeValues } from '../study/sweep/names.ts';
 import { RATE, type SweepSummary, type VariantSummary } from '../study/sweep/summary.ts';
 import { counted, estimateColumn } from './numbers.ts';
@@ -21,15 +20,9 @@ export function headlineCurve({ cells, regrets }: SweepSummary): string {
 
 /** The two-sided p-value of a difference. Where none was paired, the two intervals stand in, which makes it larger. */
 function pValue(one: VariantSummary, best: VariantSummary, trials: number, curve: string): number {
-  const se = one.differenceSe?.[best.policy] ?? best.differenceSe?.[one.policy];
-  const half =
-    typeof se === 'number'
-      ? halfInterval(se, trials)
-      : Math.hypot(...[one, best].map(({ finals }) => finals[curve]?.half ?? NaN));
-  const gap = rewardOf(best) - rewardOf(one);
-  if (gap === 0 || half === undefined || Number.isNaN(half)) return 1;
-  const [t, freedom] = [(gap / half) * (halfInterval(1, trials) ?? NaN), trials - 1];
-  return freedom > 1000 ? 2 * normalCdf(-t) : betaCdf(freedom / (freedom + t ** 2), freedom / 2, 0.5);
+  const paired = one.differenceSe?.[best.policy] ?? best.differenceSe?.[one.policy];
+  const half = Math.hypot(...[one, best].map(({ finals }) => finals[curve]?.half ?? NaN));
+  return pairedPValue(rewardOf(best) - rewardOf(one), paired ?? half / (halfInterval(1, trials) ?? NaN), trials);
 }
 
 export function comparisonTable(summary: SweepSummary): Table {
@@ -40,11 +33,7 @@ export function comparisonTable(summary: SweepSummary): Table {
   const contests = entrants.flatMap((own, at) =>
     own.filter((one) => one !== bests[at]).map((one) => ({ one, p: pValue(one, bests[at], cells[at].trials, curve) })),
   );
-  const verdicts = significantByHolm(
-    contests.map(({ p }) => p),
-    0.05,
-  );
-  const beaten = new Set(contests.filter((_, i) => verdicts[i]).map(({ one }) => one));
+  const beaten = new Set([...beatenAmong(contests, ({ p }) => p)].map(({ one }) => one));
   const columns = entrants.map((own, at) => ({
     title: describeValues(cells[at].values) || titleOf(curve).toLowerCase(),
     texts: estimateColumn(own.map(({ finals }) => ({ mean: finals[curve]?.mean ?? NaN, half: finals[curve]?.half }))),

@@ -73,8 +73,12 @@ export const SLOPES_NOTE =
   'Regret grows about as horizon^slope, by least squares on logarithmic axes; n/a where it is not always positive.';
 
 export function settingsNote({ cells }: SweepSummary): string {
-  const level = ' "Level" settings differ from the best by less than the 95% interval of their paired difference.';
-  return `± is a 95% confidence interval.${cells[0].variants.some(({ standing }) => standing !== 'best') ? level : ''}`;
+  const rivals = cells.flatMap(({ variants }) => variants.filter(({ standing }) => standing !== 'best'));
+  // A summary from before 0.3.0 has no p-values, and its standings were not corrected.
+  const correction =
+    rivals[0]?.pValue === undefined ? '' : ` with Holm's correction for ${counted(rivals.length, 'comparison')}`;
+  const level = ` "Level" settings cannot be told from the best, by paired tests at 5%${correction}.`;
+  return `± is a 95% confidence interval.${rivals.length > 0 ? level : ''}`;
 }
 
 export function describeSweep({ cells }: SweepSummary): string {

@@ -1,6 +1,5 @@
 import { total } from '../common/arrays.ts';
 import type { Result } from '../experiment/result.ts';
-import { SAMPLED_TRIALS } from '../experiment/tally.ts';
 import { type Backend, stepsOf } from '../runtime/backend.ts';
 import { type MemoryOptions, MemoryStore } from './memory-store.ts';
 import { type Progress, Study, type Watch } from './study.ts';
@@ -10,7 +9,7 @@ import { type PlannedCell, unitFor } from './unit.ts';
 
 interface InMemoryOptions extends Watch, Omit<MemoryOptions, 'onSaved'> {
   readonly precision?: number;
-  /** Gets the result so far after each batch but the last, for as long as every trial's own values are kept. */
+  /** Gets the result so far after each batch but the last. */
   readonly onPartial?: (result: Result) => void;
 }
 
@@ -27,8 +26,7 @@ export async function runInMemory(
     units: plan.policies.map((policy, i) => unitFor(String(i), policy)),
   };
   const onSaved = (trials: number): void => {
-    if (trials < plan.outline.experiment.trials && trials <= SAMPLED_TRIALS)
-      onPartial?.(study.resultOf(cell, options.baseline).result);
+    if (trials < plan.outline.experiment.trials) onPartial?.(study.resultOf(cell, options.baseline).result);
   };
   const study = new Study([cell], new MemoryStore(cell, { ...options, onSaved }), precision);
   do await study.complete([planned], backend, options);

@@ -1,4 +1,4 @@
-import { type Comparison, comparisonOf, type Spread } from '../experiment/comparison.ts';
+import { type Comparison, comparisonOf } from '../experiment/comparison.ts';
 import { latestRevision } from '../experiment/revisions.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS, Tally } from '../experiment/tally.ts';
 import type { Backend } from '../runtime/backend.ts';
@@ -106,8 +106,7 @@ export class MemoryStore implements Store {
   }
 
   #comparison(): Comparison {
-    const spreadOf = (policy: number, from: number): Spread => this.#spreads?.[policy].get(from) as Spread;
-    return comparisonOf(this.cell.outline, this.#tallies, spreadOf);
+    return comparisonOf(this.cell.outline, this.#tallies, (policy, from) => this.#spreads?.[policy].get(from));
   }
 
   /** For each policy, the others that it may be compared with: the baseline or the best, and its own best setting. */

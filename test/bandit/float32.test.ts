@@ -6,7 +6,7 @@ import { ar1Deviation } from '../../src/inference/ar1.ts';
 import { catalogueWith } from '../../src/node/plugins.ts';
 import { ProgramBuilder } from '../../src/tensor/program.ts';
 import { Random } from '../../src/tensor/random.ts';
-import { final, scripted } from '../support/experiments.ts';
+import { final, scripted, textbook } from '../support/experiments.ts';
 import { type Columns, stateAfter } from '../support/plans.ts';
 import { runProgram } from '../support/programs.ts';
 import { estimate, expectAgreement, expectRelativelyClose, expectShare } from '../support/statistics.ts';
@@ -54,7 +54,7 @@ describe("a policy's own sums over 1e7 rounds", () => {
   }
 
   test('UCB tells 0.69 from 0.70 as float64 does', async () => {
-    const result = await simulate(longRun(constantRewards(0.69, 0.7), 'ucb'));
+    const result = await simulate(longRun(constantRewards(0.69, 0.7), { type: 'ucb', alpha: 2 }));
     // An index is rounded to 6e-8, against a gap of 0.01 that enters the regret squared.
     expectRelativelyClose(
       final(result, 'dynamic-regret').mean,
@@ -69,7 +69,7 @@ describe("a policy's own sums over 1e7 rounds", () => {
       const noise = () => 0.1 * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
       const twin = estimate(eachArm(8, () => ucbRegret(noise)));
       const environment = { type: 'gaussian', means: [0.69, 0.7], noiseSd: 0.1 };
-      const result = await simulate({ ...longRun(environment, 'ucb'), trials: 32 });
+      const result = await simulate({ ...longRun(environment, { type: 'ucb', alpha: 2 }), trials: 32 });
       expectAgreement(final(result, 'dynamic-regret'), twin.mean, twin.se);
     });
   });
@@ -87,13 +87,13 @@ describe("a policy's own sums over 1e7 rounds", () => {
     { type: 'glr', base: 'ucb', every: 1000 },
     { type: 'oracle-restart', base: 'ucb' },
   ])('%j still sees a mean of 0.7, and no change', async (policy) => {
-    const state = await stateAfter(longRun(constantRewards(0.7), policy));
+    const state = await stateAfter(longRun(constantRewards(0.7), textbook(policy)));
     for (const { total, count } of sumsIn(state)) expectRelativelyClose(total / count, 0.7, 2e-7);
     expect(state['policy.restarts']?.[0] ?? 0).toBe(0);
   });
 
   test("Exp3's log-weights gain r at every pull, when pulls are uniform", async () => {
-    const state = await stateAfter(longRun(constantRewards(0.7, 0.1), { type: 'exp3', exploration: 1 }));
+    const state = await stateAfter(longRun(constantRewards(0.7, 0.1), textbook({ type: 'exp3', exploration: 1 })));
     expectRelativelyClose(state['policy.value-1'][0], 0.7 * state['pulls-1'][0], 2e-7);
     expectRelativelyClose(state['policy.value-2'][0], 0.1 * state['pulls-2'][0], 2e-7);
   });

@@ -54,8 +54,8 @@ test('explore-then-commit goes by its first pulls, and not by the first rewards 
     horizon: 20_000,
     trials: 64,
   });
-  // The arms take turns until round 3,200, when the test's last 0 has come. It then errs once in 5,000 trials.
-  expect(mean).toBeCloseTo(1600 * 0.2, -1);
+  // The test has 116 pulls of each arm. They take turns until its last 0 has come, 3,000 rounds later. It then seldom errs.
+  expect(mean).toBeCloseTo((116 + 1500) * 0.2, -1);
 });
 
 describe("a model's belief is projected over the delay", () => {

@@ -116,7 +116,7 @@ test.each([
 
 test('list shows parameters, defaults and the formula', async () => {
   expect((await cli(['list', 'policies'])).stdout).toMatch(/sliding-window-ucb +UCB from/);
-  expect((await cli(['list', 'ucb'])).stdout).toMatch(/Formula: mean \+ sqrt[^]*alpha \(default 2\)/);
+  expect((await cli(['list', 'ucb'])).stdout).toMatch(/Formula: mean \+ sqrt[^]*alpha \(default auto\)/);
 });
 
 test('doctor checks each backend, and says why one is missing', async () => {
@@ -131,7 +131,7 @@ test('Ctrl-C exits with 130', async () => {
   const { child, done } = startCli([
     'run',
     '--env',
-    'gaussian:means=[0,1]',
+    'sinusoid:budget=1e7',
     '--policy',
     'exp3',
     '--horizon',
@@ -139,7 +139,7 @@ test('Ctrl-C exits with 130', async () => {
     '--trials',
     '1e6',
   ]);
-  // The notice about exp3's range shows that the run has begun.
+  // The notice about the sinusoid's short cycle shows that the run has begun.
   child.stderr?.once('data', () => child.kill('SIGINT'));
   expect(await done).toMatchObject({ status: 130, stdout: '' });
 });

@@ -101,9 +101,9 @@ describeIf(canUnshare, 'Linux with process namespaces', 'a live draft', () => {
 });
 
 test('a trace on standard output comes with its notices', async () => {
-  expect(await cli([...RUN, '--trace', '1'])).toMatchObject({
+  expect(await cli([...RUN, '--set', 'availability=0.5', '--policy', 'fixed', '--trace', '1'])).toMatchObject({
     stdout: expect.stringMatching(/^policy,round,arm/),
-    stderr: expect.stringContaining('thompson has the prior'),
+    stderr: expect.stringContaining('fixed pulls a random available arm'),
   });
 });
 

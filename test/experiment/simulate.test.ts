@@ -170,10 +170,6 @@ test.each<[Record<string, unknown>, string | RegExp]>([
     },
     /also the label of policy 1/,
   ],
-  [
-    { environment: { type: 'ar1', arms: 2, gamma: 0.5 }, policies: ['sliding-window-ucb'] },
-    /window: auto needs the number of changes/,
-  ],
   [{ regret: ['dinamic'] }, /Did you mean "dynamic"/],
   [{ checkpoints: [51] }, 'checkpoints: has round 51, but the rounds are 1 to 50.'],
 ])('refuses %j', async (change, message) => {

@@ -1,14 +1,24 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import type { Page } from 'playwright-core';
 import { afterChanges, hashFor, LONG_RUN, RESTING_WORKERS, textbox } from '../../scripts/browser/chromium.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { PRESETS } from '../../src/experiment/presets/index.ts';
 import { type Experiment, type PlaygroundServer, type Result, servePlayground, simulate } from '../../src/index.ts';
 import { ranked } from '../../src/report/ranking.ts';
-import { bitsOf, download, ends, NEEDS_CHROMIUM, resultOn, useChromium } from '../support/browser.ts';
-import { CLI, cli, start, temporaryFolders } from '../support/cli.ts';
+import {
+  bitsOf,
+  button,
+  choose,
+  download,
+  drop,
+  ends,
+  NEEDS_CHROMIUM,
+  resultOn,
+  runScript,
+  useChromium,
+} from '../support/browser.ts';
+import { cli, temporaryFolders } from '../support/cli.ts';
 import { HOSTILE, LABELS, writeHostile } from '../support/hostile.ts';
 import { describeFull } from '../support/tiers.ts';
 import { describeIf } from '../support/toolchains.ts';
@@ -25,30 +35,6 @@ const SMALL = {
 let server: PlaygroundServer;
 beforeAll(async () => void (server = await servePlayground()));
 afterAll(() => server.close());
-
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-const choose = (page: Page, name: string, value: string) =>
-  page.getByRole('combobox', { name, exact: true }).selectOption(value);
-
-/** Drops files on the page, and waits for their run to begin. */
-async function drop(page: Page, files: Record<string, string>): Promise<void> {
-  await page.evaluate(async (texts) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of Object.entries(texts)) dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
-    while (!document.querySelector('[data-phase=running]')) await new Promise((done) => setTimeout(done));
-  }, files);
-}
-
-/** Runs the page's own script in a folder. */
-async function runScript(page: Page, cwd: string): Promise<Result> {
-  writeFileSync(join(cwd, 'driftarm'), '#!/bin/sh\nexec "$NODE" "$CLI" "$@"\n', { mode: 0o755 });
-  writeFileSync(join(cwd, 'run.sh'), await download(page, 'run.sh'));
-  const env = { NODE: process.execPath, CLI, PATH: `${cwd}${delimiter}${process.env.PATH}` };
-  const { status, stdout, stderr } = await start('sh', ['run.sh', '--json', '--quiet'], { cwd, env }).done;
-  expect([status, stderr]).toEqual([0, '']);
-  return JSON.parse(stdout) as Result;
-}
 
 describeIf(NEEDS_CHROMIUM.present, NEEDS_CHROMIUM.remedy, 'the playground in Chromium', () => {
   const { open } = useChromium();
@@ -199,7 +185,6 @@ describeFull(
       const log = `user_id,banner,click\n${events.join('\n')}\n`;
       await ends(page);
       await drop(page, { 'events.csv': log });
-      await ends(page, 'failed');
       await button(page, 'Read it as a log').click();
       expect([await textbox(page, 'arm').inputValue(), await textbox(page, 'reward').inputValue()]).toEqual([
         'banner',

@@ -11,7 +11,12 @@ import { pageCatalogue } from '../../src/playground/catalogue.ts';
 import { commandFor } from '../../src/playground/engine/command.ts';
 import { problemsIn } from '../../src/playground/engine/problems.ts';
 import { refusalOf } from '../../src/playground/engine/size.ts';
-import { readExperiment, withExperiment, writeExperiment } from '../../src/playground/page/experiment-text.ts';
+import {
+  readExperiment,
+  textEditor,
+  withExperiment,
+  writeExperiment,
+} from '../../src/playground/page/experiment-text.ts';
 import { planRequest } from '../../src/study/request.ts';
 import { HOSTILE, LABELS } from '../support/hostile.ts';
 import { describeFull } from '../support/tiers.ts';
@@ -64,6 +69,44 @@ describe("the form's changes to the text", () => {
       ['exp3', { type: 'ucb', alpha: 1 }],
     ])
       expect(readExperiment(withExperiment(joined, { policies }))).toEqual({ policies });
+  });
+
+  const BLOCKS = `# Top.
+environment:
+  # Which kind.
+  type: modulated-bernoulli
+  # How many.
+  arms: 3 # three
+  q: 0.002 # slow
+policies:
+  - &tuned
+    type: ucb # the usual
+    alpha: 0.5 # mine
+  - <<: *tuned # a copy
+    label: copy
+# How long.
+horizon: 2000 # rounds
+trials: 10
+`;
+  const comments = (text: string): string[] => (text.match(/# [^\n#]+/g) ?? []).sort();
+
+  test.each([
+    [['environment', 'arms']],
+    [['environment', 'q']],
+    [['horizon']],
+    [['trials']],
+    [['policies', 0, 'alpha']],
+    [['policies', 1, 'alpha']],
+  ])('keep every comment while %j is empty, and put all back once it is typed again', (path) => {
+    const [edited, whole] = [textEditor(), readExperiment(BLOCKS) ?? {}];
+    const without = structuredClone(whole);
+    Reflect.deleteProperty(
+      path.slice(0, -1).reduce<object>((part, key) => Reflect.get(part, key) as object, without),
+      path[path.length - 1],
+    );
+    const emptied = edited(BLOCKS, without);
+    expect([readExperiment(emptied), comments(emptied)]).toEqual([without, comments(BLOCKS)]);
+    expect(edited(emptied, whole)).toBe(BLOCKS);
   });
 
   test('write each preset as it is', () => {

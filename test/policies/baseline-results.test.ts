@@ -25,7 +25,7 @@ const EXPECTED: [Spec, number[], number[]][] = [
   ['cusum', [142.7, 0.4], [141.9, 0.7]],
   ['glr', [43.7, 0.4], [71.6, 0.6]],
   [{ type: 'glr', restart: 'global' }, [46.5, 0.3], [78.9, 0.5]],
-  ['discounted-thompson', [424.1, 0.5], [440.3, 0.5]],
+  [{ type: 'discounted-thompson', discount: 0.95 }, [424.1, 0.5], [440.3, 0.5]],
   ['discounted-kl-ucb', [214.4, 0.3], [218.8, 0.3]],
 ];
 

@@ -1,5 +1,4 @@
 import { expect, test } from '@jest/globals';
-import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { BESSON_PROBLEMS } from '../../src/experiment/presets/baselines.ts';
 import { PRESETS } from '../../src/experiment/presets/index.ts';
 import type { Experiment } from '../../src/experiment/schema.ts';
@@ -19,7 +18,7 @@ const policyIn = (environment: Spec, policy: Spec) =>
 // K = 3, T = 5000, Y = 4 and V = 0.3 + 0.8 + 0.4 + 0.3, put into each formula on a calculator.
 test.each<[Spec, Record<string, number>, string[]]>([
   ['sliding-window-thompson', { window: 206 }, ['number of changes']],
-  ['discounted-thompson', { discount: 0.95 }, []],
+  ['discounted-thompson', { discount: 0.99293 }, ['number of changes']],
   ['exp3s', { exploration: 0.11992, mixing: 0.0002 }, ['number of changes']],
   ['rexp3', { budget: 1.8, period: 295, exploration: 0.08064 }, ['variation budget']],
   ['monitored', { threshold: 37.57607, exploration: 0.36643 }, ['number of changes']],
@@ -42,27 +41,12 @@ test("a base's parameters are shown with its defaults and tunings", () =>
     changes: 4,
   }));
 
-test('exactly the policies that assume rewards in [0, 1] say so, once, and only where that is broken', () => {
-  const ours = BUILT_IN.policies
-    .map(({ type }) => type)
-    .filter((type) => /ucb$|thompson|exp3|restart|greedy|glr|cusum|monitored/.test(type));
-  const warnings = (environment: Spec, policy: Spec): number =>
-    policyIn(environment, policy).notices?.filter((text) => text.startsWith('assumes rewards in [0, 1]')).length ?? 0;
-  const assuming = ours.filter((type) => /kl-ucb|exp3|restart|glr|cusum|monitored/.test(type));
-  expect(assuming).toHaveLength(12);
-  for (const type of assuming) expect([warnings(NOISY, type), warnings(PROBLEM_1, type)]).toEqual([1, 0]);
-  for (const type of ['ucb', 'epsilon-greedy', 'thompson']) expect(warnings(NOISY, type)).toBe(0);
-  expect(warnings(NOISY, { type: 'thompson', prior: { beta: [1, 1] } })).toBe(1);
-  expect(warnings(NOISY, { type: 'cusum', base: 'ucb' })).toBe(1);
-  expect(warnings(NOISY, { type: 'periodic-restart', base: 'ucb' })).toBe(0);
-});
-
 test("Thompson's prior follows the rewards", () => {
   expect(policyIn(PROBLEM_1, 'thompson').resolved).toEqual({ prior: { beta: [1, 1] } });
-  expect(policyIn(NOISY, 'thompson').resolved).toEqual({ prior: { normal: [0, 1] }, noiseSd: 0.3 });
+  expect(policyIn(NOISY, 'thompson').resolved).toMatchObject({ prior: { normal: [0.5, 0.5] }, noiseSd: 0.3 });
 });
 
-test.each<[Spec, RegExp, Spec?]>([
+test.each<[Spec, RegExp]>([
   [{ type: 'glr', base: 'klucb' }, /glr\.base: unknown policy "klucb"\. Did you mean "kl-ucb"/],
   [{ type: 'glr', base: { type: 'ucb', alpha: -1 } }, /glr\.base\.alpha: got -1/],
   [{ type: 'glr', base: { type: 'ucb', label: 'inner' } }, /base\.label: belongs on the outer policy/],
@@ -70,11 +54,7 @@ test.each<[Spec, RegExp, Spec?]>([
   [{ type: 'thompson', prior: [0.5, 0.5] }, /prior: has 2 entries, but arms is 3/],
   [{ type: 'thompson', prior: [0.5, { beta: [1, 1] }, { normal: [0, 1] }] }, /both beta and normal/],
   [{ type: 'thompson', noiseSd: 1 }, /noiseSd: needs a normal prior/],
-  ['glr', /delta: auto needs the number of changes/, 'sinusoid'],
-  ['rexp3', /period: auto needs the variation budget/, 'random-piecewise'],
-])('%j is refused', (policy, message, ...[environment = PROBLEM_1]) =>
-  expect(() => policyIn(environment, policy)).toThrow(message),
-);
+])('%j is refused', (policy, message) => expect(() => policyIn(PROBLEM_1, policy)).toThrow(message));
 
 test.each(PRESETS.filter(({ name }) => /^(besson|besbes|garivier)/.test(name)))(
   'preset $name is valid',

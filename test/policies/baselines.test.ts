@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import seedrandom from 'seedrandom';
+import { normalScale } from '../../src/bandit/scale.ts';
 import { BESSON_PROBLEMS } from '../../src/experiment/presets/baselines.ts';
 import { axis, type BackendName, simulate, type Spec, table } from '../../src/index.ts';
 import { klReach } from '../../src/policies/parts/kl-index.ts';
@@ -159,6 +160,38 @@ describeFirst(1).each(SETUPS)(
     });
   },
 );
+
+describe('on real rewards far from 0, against float64', () => {
+  const [ARMS, NOISE] = [3, 6];
+  const rewards = flippingScript(ARMS, 'real').map((row) => row.map((reward) => Math.fround(500 + 20 * reward)));
+  const facts = { scale: normalScale([502, 518], NOISE) };
+  const sinceRestart = (alarm: (own: number[]) => boolean) => (history: Sample[]) => {
+    const kept = eachArm(ARMS, (): number[] => []);
+    for (const { arm, reward } of history) if (alarm((kept[arm] = [...kept[arm], reward]))) kept[arm] = [];
+    return kept;
+  };
+  const mean = (values: number[]): number => sum(values) / values.length;
+  const normalAlarm = (own: number[]): boolean =>
+    own.slice(1).some((_, i) => {
+      const [s, n] = [i + 1, own.length];
+      const ratio = (((s * (n - s)) / n) * (mean(own.slice(0, s)) - mean(own.slice(s))) ** 2) / (2 * NOISE ** 2);
+      return ratio > Math.log(3 * n ** 1.5);
+    });
+  const greedy = { type: 'epsilon-greedy', epsilon: 0 };
+
+  test.each<[Spec, (own: number[]) => boolean]>([
+    [{ type: 'glr', delta: 1, every: 1, exploration: 0, base: greedy }, normalAlarm],
+    [
+      { type: 'cusum', warmUp: 7, changes: 1, exploration: 0, base: greedy },
+      (own) => cusumAlarm(own, 7, 0.1 * 2 * NOISE, Math.log(400) * 2 * NOISE),
+    ],
+  ])('%j goes by the noise', async (policy, alarm) => {
+    const kept = sinceRestart(alarm);
+    const twin: Twin = (history) => kept(history).map((own) => (own.length > 0 ? mean(own) : Infinity));
+    const history = await expectTwin(policy, twin, rewards, { facts });
+    expect(kept(history).flat().length).toBeLessThan(history.length);
+  });
+});
 
 test("KL-UCB's bound is within 2e-6 of its distance from the mean to 1, a thirtieth of what 14 bisections leave", async () => {
   const means = [1e-18, 1e-7, 1e-3, 0.03, 0.25, 0.5, 0.9, 0.999];

@@ -12,10 +12,13 @@ const randomRows = (rows: number, size: number, normal: () => number): number[][
 const unit = (row: number[]): number[] => row.map((value) => value / Math.hypot(...row));
 
 const FORMS: [{ type: string } & Record<string, unknown>, (age: number, round: number) => number][] = [
-  [{ type: 'linear-ucb' }, () => 1],
-  [{ type: 'sliding-window-linear-ucb', window: 17 }, (age) => Number(age < 17)],
-  [{ type: 'discounted-linear-ucb', discount: 0.9 }, (age) => 0.9 ** age],
-  [{ type: 'periodic-restart', period: 25, base: { type: 'linear-ucb' } }, (age, round) => Number(age < round % 25)],
+  [{ type: 'linear-ucb', ridge: 1 }, () => 1],
+  [{ type: 'sliding-window-linear-ucb', ridge: 1, window: 17 }, (age) => Number(age < 17)],
+  [{ type: 'discounted-linear-ucb', ridge: 1, discount: 0.9 }, (age) => 0.9 ** age],
+  [
+    { type: 'periodic-restart', period: 25, base: { type: 'linear-ucb', ridge: 1 } },
+    (age, round) => Number(age < round % 25),
+  ],
 ];
 const CASES = FORMS.flatMap(([policy, weight]) =>
   [3, 11].flatMap((size) => [true, false].map((isShared) => ({ policy, weight, size, isShared }))),

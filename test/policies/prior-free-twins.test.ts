@@ -3,7 +3,7 @@ import seedrandom from 'seedrandom';
 import { asMetric, defineMetric, type Spec } from '../../src/index.ts';
 import { zeros } from '../../src/tensor/index.ts';
 import { glrAlarm, klBound, restartedKlUcbTwin, type RestartTwin } from '../support/baseline-twins.ts';
-import { armsPulled, curvesOf, scripted, simulateWith } from '../support/experiments.ts';
+import { armsPulled, curvesOf, scripted, simulateWith, textbook } from '../support/experiments.ts';
 import {
   adSwitchTwin,
   adwinAlarms,
@@ -47,7 +47,15 @@ async function restartsOf(policy: Spec, rewards: number[][]): Promise<{ history:
   const curves = ['pulls', 'restarts', 'cleared'];
   const result = await simulateWith(
     [scripted(rewards), cleared],
-    { environment: 'scripted', policies: [policy], horizon, trials: 1, checkpoints: horizon, curves, ties: 'first' },
+    {
+      environment: 'scripted',
+      policies: [textbook(policy)],
+      horizon,
+      trials: 1,
+      checkpoints: horizon,
+      curves,
+      ties: 'first',
+    },
     WASM,
   );
   const { restarts, cleared: arms } = result.policies[0].curves;

@@ -4,7 +4,7 @@ import { simulate, type Spec } from '../../src/index.ts';
 import { armsPulled, final, scripted, simulateWith } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
 import { expectAgreement, expectRelativelyClose } from '../support/statistics.ts';
-import { describeFull, testFirst } from '../support/tiers.ts';
+import { testFirst } from '../support/tiers.ts';
 import { rewardScript } from '../support/twins.ts';
 
 const WASM = { backend: 'wasm' } as const;
@@ -28,7 +28,7 @@ testFirst(3).each(['kl-ucb', 'exp3s', 'glr', 'rexp3', 'thompson', 'bandit-over-b
       const experiment = { environment: swapping(scale), policies: [{ type, ...more }], horizon: 600, trials: 64 };
       return final(await simulate(experiment, WASM), 'dynamic-regret');
     };
-    const [plain, scaled] = [await regretAt(1, {}), await regretAt(20, { rewardRange: [0, 20] })];
+    const [plain, scaled] = [await regretAt(1, { rewardRange: [0, 1] }), await regretAt(20, { rewardRange: [0, 20] })];
     // The trials are the same, but for rounding, so they agree far better than independent ones would.
     expectAgreement({ mean: scaled.mean / 20, se: plain.se / 8 }, plain.mean);
     expectRelativelyClose(scaled.sd / 20, plain.sd, 0.1);
@@ -63,19 +63,6 @@ test("a base's own range is in the environment's units, so it is not applied twi
   const policies = ['ucb', { type: 'ucb', rewardRange: [0, 20] }].map((base, i) => ({ ...glr, base, label: `${i}` }));
   const result = await simulate({ environment: swapping(20), policies, horizon: 200, trials: 16 }, WASM);
   expect(result.policies[1].curves).toEqual(result.policies[0].curves);
-});
-
-describeFull('across the catalogue', () => {
-  test('every policy that warns of rewards outside [0, 1] takes a range, which ends the warning', () => {
-    const warns = (policy: Spec): boolean =>
-      policyIn(swapping(20), policy).notices?.some((text) => text.startsWith('assumes rewards in')) ?? false;
-    const general = BUILT_IN.policies
-      .map(({ type }) => type)
-      .filter((type) => !/posterior|predictive|bayes|segment|weighted|discrepancy/.test(type));
-    const warning = general.filter(warns);
-    expect(warning).toEqual(expect.arrayContaining(['kl-ucb', 'exp3s', 'glr', 'adwin', 'adswitch', 'master']));
-    expect(warning.filter((type) => warns({ type, rewardRange: [0, 20] }))).toEqual([]);
-  });
 });
 
 test.each([

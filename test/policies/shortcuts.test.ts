@@ -190,7 +190,10 @@ describe('the race for the highest Beta draw', () => {
 
 describe("GLR's hull", () => {
   /** One arm whose reward rises smoothly, so that every split is a corner. */
-  const rising = scripted(Array.from({ length: 900 }, (_, round) => [0.3 + round / 2000]));
+  const rising = scripted(
+    Array.from({ length: 900 }, (_, round) => [0.3 + round / 2000]),
+    { rewards: 'unit' },
+  );
   const run = (policy: object) =>
     simulateWith([rising], {
       environment: 'scripted',

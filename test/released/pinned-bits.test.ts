@@ -27,6 +27,10 @@ testWhere((i) => isFull || !cases[i].name.endsWith('arms')).each(cases)(
   },
 );
 
-test("every entry keeps the id that users' stores know it by", () => {
-  expect(Object.fromEntries(pinnedCases().map(({ name, id }) => [name, id()]))).toEqual(pins.ids);
+test("every entry is still known by the id that it has in users' stores", () => {
+  const lost = cases.filter(({ name, stored }) => {
+    const [{ request, formerRequests = [] }] = stored().units;
+    return ![request, ...formerRequests].includes(pins.ids[name]);
+  });
+  expect(lost.map(({ name }) => name)).toEqual([]);
 });

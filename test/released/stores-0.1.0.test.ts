@@ -114,7 +114,7 @@ describe('a run of release 0.1.0', () => {
     expect(textOf(out, 'ranking.md')).toBe(textOf(RELEASED, 'finished-run/ranking.md'));
   });
 
-  test('resumes with every trial kept', async () => {
+  test('resumes with every trial kept that no correction touches', async () => {
     const home = copied();
     const out = join(home, 'finished-run');
     let steps = 0;
@@ -123,12 +123,16 @@ describe('a run of release 0.1.0', () => {
       plugins: [join(home, 'fatigue.ts')],
       onProgress: (progress: Progress) => void (steps = progress.steps),
     };
-    // Its GLR was marked as told of 3 changes, which the environment does not have.
-    const policies = stored.policies.map((one) =>
-      one.label === 'glr' ? { ...one, knows: [], assumes: ['3 changes'] } : one,
+    // The discount that this one left out has been corrected.
+    const isKept = (line: string): boolean => !line.includes('discounted-thompson');
+    const kept = ({ policies }: Result) => policies.filter(({ label }) => isKept(label)).map(({ curves }) => curves);
+    expect([kept(await simulate(experiment, options)), steps]).toEqual([kept(stored), 256 * 500]);
+    const [now, then] = [[out], [RELEASED, 'finished-run']].map((folder) =>
+      textOf(...folder, 'trials.csv')
+        .split('\n')
+        .filter(isKept),
     );
-    expect([(await simulate(experiment, options)).policies, steps]).toEqual([policies, 0]);
-    expect(textOf(out, 'trials.csv')).toBe(textOf(RELEASED, 'finished-run/trials.csv'));
+    expect(now).toEqual(then);
     await simulate({ ...experiment, trials: 300 }, options);
     expect(steps).toBe(4 * 44 * 500);
   });

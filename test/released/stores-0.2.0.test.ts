@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import isEqual from 'fast-deep-equal';
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -13,6 +14,7 @@ import {
 } from '../../src/index.ts';
 import { loadExperiment } from '../../src/node/load.ts';
 import { temporaryFolders } from '../support/cli.ts';
+import { curvesOf } from '../support/experiments.ts';
 import { countedSweep, textOf } from '../support/sweeps.ts';
 
 const newFolder = temporaryFolders();
@@ -27,6 +29,8 @@ function copied(): string {
 
 const stored = <T>(...path: string[]): T => JSON.parse(textOf(RELEASED, ...path)) as T;
 const storedPolicies = (sweep: string, id: string) => stored<CellResult>(sweep, 'cells', `${id}.json`).policies;
+/** A later release may say more of what a parameter came to. */
+const measured = (policies: Result['policies']) => policies.map(({ resolved, ...rest }) => rest);
 const mustNotSimulate = { onProgress: () => expect('a simulation').toBe('none') };
 
 test.each(['preset-run', 'log-run', 'default-sweep', 'tune'])('%s reports as it did', async (name) => {
@@ -39,7 +43,7 @@ describe('with every trial kept, the same call gives the stored result of', () =
   test("a preset's run", async () => {
     const experiment = { ...loadExperiment('besson-kaufmann-1'), trials: 64, checkpoints: 3 } as Experiment;
     const { policies } = await simulate(experiment, { out: join(copied(), 'preset-run'), ...mustNotSimulate });
-    expect(policies).toEqual(stored<Result>('preset-run/result.json').policies);
+    expect(measured(policies)).toEqual(measured(stored<Result>('preset-run/result.json').policies));
   });
 
   test('a log', async () => {
@@ -47,15 +51,6 @@ describe('with every trial kept, the same call gives the stored result of', () =
     const options = { directory, out: join(directory, 'log-run'), baseline: 'even-split', ...mustNotSimulate };
     const { policies } = await simulate(loadExperiment(join(directory, 'log.yaml')) as Experiment, options);
     expect(policies).toEqual(stored<Result>('log-run/result.json').policies);
-  });
-
-  test('a sweep over values that include a default', async () => {
-    const out = join(copied(), 'default-sweep');
-    const { steps, cells, policies } = await countedSweep(loadExperiment(join(RELEASED, 'defaults.yaml')), { out });
-    expect([steps, cells.length]).toEqual([0, 2]);
-    expect(policies).toEqual(cells.map(({ id }) => storedPolicies('default-sweep', id)));
-    for (const name of ['curves.csv', 'summary.csv'])
-      expect(textOf(out, name)).toBe(textOf(RELEASED, 'default-sweep', name));
   });
 
   test('a tune', async () => {
@@ -66,6 +61,60 @@ describe('with every trial kept, the same call gives the stored result of', () =
     });
     expect(cells[0].result.policies).toEqual(stored<Result>('tune/result.json').policies);
     expect(textOf(out, 'tuned.yaml')).toBe(textOf(RELEASED, 'tune/tuned.yaml'));
+  });
+});
+
+describe('on normal rewards, where defaults have been corrected', () => {
+  const experiment = loadExperiment(join(RELEASED, 'scaled.yaml')) as Experiment;
+  const CORRECTED = ['left-out', 'kl-ucb'];
+
+  test('only the policies that went by those run again, and only once', async () => {
+    const out = join(copied(), 'scaled-run');
+    const [notices, totals] = [[] as string[], new Set<number>()];
+    const { policies } = await simulate(experiment, {
+      out,
+      onNotice: (notice) => notices.push(notice),
+      onProgress: ({ totalSteps }) => totals.add(totalSteps),
+    });
+    expect([...totals]).toEqual([CORRECTED.length * 32 * 400]);
+    expect(notices).toContainEqual(
+      expect.stringMatching(/trials of left-out.* kl-ucb are set aside .* scale of real rewards/),
+    );
+    const before = stored<Result>('scaled-run/result.json').policies;
+    expect(policies.filter(({ curves }, i) => !isEqual(curves, before[i].curves)).map(({ label }) => label)).toEqual(
+      CORRECTED,
+    );
+    expect(policies).toEqual((await simulate(experiment)).policies);
+    expect((await simulate(experiment, { out, ...mustNotSimulate })).policies).toEqual(policies);
+  });
+
+  test('a sweep over values that include a default merges as stored, with a note, and keeps all but the corrected', async () => {
+    const out = join(copied(), 'default-sweep');
+    const merged = (await merge(out)).cells;
+    expect(merged.map(({ result }) => result.policies)).toEqual(
+      merged.map(({ id }) => storedPolicies('default-sweep', id)),
+    );
+    expect(textOf(out, 'curves.csv')).toBe(textOf(RELEASED, 'default-sweep/curves.csv'));
+    const noted = merged[0].result.notices.filter((notice) => notice.includes('before a correction'));
+    expect(noted.map((notice) => notice.slice(0, 3))).toEqual(['dts', 'dts']);
+
+    // Only Thompson's prior was left to a default that has changed.
+    const { steps, cells, policies } = await countedSweep(loadExperiment(join(RELEASED, 'defaults.yaml')), { out });
+    expect(steps).toBe(2 * 2 * 128 * 300);
+    const others = (own: CellResult['policies']) =>
+      own.filter(({ label }) => !label.startsWith('dts')).map(({ curves }) => curves);
+    expect(policies.map(others)).toEqual(cells.map(({ id }) => others(storedPolicies('default-sweep', id))));
+  });
+
+  test('a preset that now states its tunings keeps its trials', async () => {
+    const preset = {
+      ...loadExperiment('cortes-rarely-changing'),
+      horizon: 2000,
+      trials: 8,
+      checkpoints: 2,
+    } as Experiment;
+    const { policies } = await simulate(preset, { out: join(copied(), 'cortes-run'), ...mustNotSimulate });
+    expect(curvesOf({ policies })).toEqual(curvesOf(stored<Result>('cortes-run/result.json')));
   });
 });
 

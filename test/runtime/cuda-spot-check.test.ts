@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Revision, REVISIONS } from '../../src/experiment/revisions.ts';
+import type { Revision } from '../../src/experiment/revision.ts';
+import { REVISIONS } from '../../src/experiment/revisions.ts';
 import {
   doctor,
   type Experiment,

@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { CHROMIUM, launchChromium } from '../../scripts/browser/chromium.ts';
 import type { Result } from '../../src/index.ts';
+import { CLI, start } from './cli.ts';
 
 export const NEEDS_CHROMIUM = { present: CHROMIUM !== undefined, remedy: 'scripts/toolchains.sh chromium' };
 
@@ -57,3 +59,29 @@ export async function resultOn(page: Page): Promise<Result> {
 
 /** All that does not depend on where and when a result was made, as JSON carries it. */
 export const bitsOf = ({ backend, timing, ...rest }: Result): unknown => JSON.parse(JSON.stringify(rest));
+
+export const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+export const choose = (page: Page, name: string, value: string) =>
+  page.getByRole('combobox', { name, exact: true }).selectOption(value);
+
+/** Drops files on the page, and waits for what it says of them. */
+export async function drop(page: Page, files: Record<string, string>): Promise<void> {
+  await page.evaluate(async (texts) => {
+    document.querySelector<HTMLElement>('.message .remove')?.click();
+    await new Promise((done) => setTimeout(done));
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of Object.entries(texts)) dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+    while (!document.querySelector('.message')) await new Promise((done) => setTimeout(done));
+  }, files);
+}
+
+/** Runs the page's own script in a folder. */
+export async function runScript(page: Page, cwd: string): Promise<Result> {
+  writeFileSync(join(cwd, 'driftarm'), '#!/bin/sh\nexec "$NODE" "$CLI" "$@"\n', { mode: 0o755 });
+  writeFileSync(join(cwd, 'run.sh'), await download(page, 'run.sh'));
+  const env = { NODE: process.execPath, CLI, PATH: `${cwd}${delimiter}${process.env.PATH}` };
+  const { status, stdout, stderr } = await start('sh', ['run.sh', '--json', '--quiet'], { cwd, env }).done;
+  expect([status, stderr]).toEqual([0, '']);
+  return JSON.parse(stdout) as Result;
+}

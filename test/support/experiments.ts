@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { asEnvironment, defineEnvironment } from '../../src/bandit/environment.ts';
 import type { BanditFacts } from '../../src/bandit/facts.ts';
-import type { Spec } from '../../src/experiment/catalogue.ts';
+import { normalScale } from '../../src/bandit/scale.ts';
+import { BUILT_IN, type Spec } from '../../src/experiment/catalogue.ts';
 import type { Horizon } from '../../src/experiment/schema.ts';
 import { type Experiment, type Plugin, type Result, simulate, type SimulateOptions } from '../../src/index.ts';
 import { axis, table } from '../../src/tensor/index.ts';
@@ -14,7 +15,17 @@ export function final({ policies }: Result, curve: string, policy: number | stri
   return { mean: mean[mean.length - 1], sd: sd[sd.length - 1], se: se[se.length - 1] };
 }
 
-export const curvesOf = ({ policies }: Result) => policies.map(({ curves }) => curves);
+export const curvesOf = ({ policies }: Pick<Result, 'policies'>) => policies.map(({ curves }) => curves);
+
+/** A scale at which widths are the textbook's, and a regression's origin is 0. */
+const UNIT_NOISE = { noiseSd: 1, scale: normalScale([-1, 1], 1) };
+
+/** A policy in its textbook form, which clips real rewards to [0, 1] where it needs them there. */
+export function textbook(policy: Spec): Spec {
+  const spec = typeof policy === 'string' ? { type: policy } : policy;
+  const takesRange = BUILT_IN.policies.some(({ type, params }) => type === spec.type && 'rewardRange' in params.shape);
+  return takesRange ? { rewardRange: [0, 1], ...spec } : spec;
+}
 
 /** An environment, named `scripted`, that pays `rewards[round][arm]`. */
 export function scripted(rewards: number[][], facts: Partial<BanditFacts> = {}) {
@@ -29,6 +40,7 @@ export function scripted(rewards: number[][], facts: Partial<BanditFacts> = {}) 
       asEnvironment({
         arms,
         rewards: binary ? 'binary' : 'real',
+        ...(!binary && !facts.rewards && UNIT_NOISE),
         ...facts,
         init: () => undefined,
         means: (_, round) => paid.at({ rounds: round }),

@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import seedrandom from 'seedrandom';
 import type { BanditFacts } from '../../src/bandit/facts.ts';
 import type { BackendName, Spec } from '../../src/index.ts';
-import { armsPulled, scripted, simulateWith } from './experiments.ts';
+import { armsPulled, scripted, simulateWith, textbook } from './experiments.ts';
 
 export interface Sample {
   readonly round: number;
@@ -55,7 +55,7 @@ export async function expectTwin(
     [scripted(rewards, facts)],
     {
       environment: 'scripted',
-      policies: [policy],
+      policies: [facts?.scale ? policy : textbook(policy)],
       horizon,
       trials: 1,
       checkpoints: horizon,

@@ -1,21 +1,80 @@
-// How much a table's means really vary, for the policies' `auto` tunings.
+// How much the means in a user's data really vary, for the policies' `auto` tunings.
 import { filled } from '../../common/arrays.ts';
-import { variationOf } from '../piecewise.ts';
+import { type Change, variationOf } from '../expected-change.ts';
 
-/** Rows are pooled into at most this many blocks, which bounds the work. */
-const MOST_BLOCKS = 1024;
+/** Samples are pooled into at most this many blocks, and this many sums over all the arms, which bounds the work. */
+const MOST = { blocks: 1024, sums: 2 ** 24 };
 
-export interface Means {
-  /** Row by row. */
-  readonly values: Float64Array;
+/** Rewards or means, in the order of time. */
+export interface Series {
+  readonly values: ArrayLike<number>;
   readonly arms: number;
-  readonly roundsPerRow: number;
+  readonly armOf: (sample: number) => number;
+  /** The places where a change can be, as numbers of samples, from 0 at the first place to all at the last. */
+  readonly places: { readonly count: number; readonly at: (place: number) => number };
+  /** The pulls that one value stands for. */
+  readonly pulls: number;
   /** The variance of one reward. Absent for Bernoulli rewards. */
   readonly variance?: number;
 }
 
+/** Each arm's count and total up to the end of each block. */
+function runningSums({ values, arms, armOf, places }: Series) {
+  const blocks = Math.min(places.count, MOST.blocks, Math.ceil(MOST.sums / arms));
+  const edge = (block: number): number => places.at(Math.round((block * places.count) / blocks));
+  const [counts, totals] = filled(2, () => new Float64Array((blocks + 1) * arms));
+  for (let block = 0; block < blocks; block++) {
+    for (const sums of [counts, totals]) sums.copyWithin((block + 1) * arms, block * arms, (block + 1) * arms);
+    for (let i = edge(block), end = edge(block + 1); i < end; i++) {
+      counts[(block + 1) * arms + armOf(i)]++;
+      totals[(block + 1) * arms + armOf(i)] += values[i];
+    }
+  }
+  const count = (from: number, to: number, arm: number): number => counts[to * arms + arm] - counts[from * arms + arm];
+  const mean = (from: number, to: number, arm: number): number =>
+    (totals[to * arms + arm] - totals[from * arms + arm]) / count(from, to, arm);
+  return { blocks, count, mean };
+}
+
+/**
+ * The changes that can be told from noise: binary segmentation, where a split must lower the deviance by (K + 1) ln T,
+ * as in the Bayesian information criterion.
+ */
+export function changesFound(series: Series): Change {
+  const { values, arms, pulls, variance } = series;
+  const { blocks, count, mean } = runningSums(series);
+  function gain(from: number, split: number, to: number): number {
+    let deviance = 0;
+    for (let arm = 0; arm < arms; arm++) {
+      const [step, level] = [mean(from, split, arm) - mean(split, to, arm), mean(from, to, arm)];
+      // An arm with no sample on one side has a step of NaN, and shows nothing.
+      if (!(Math.abs(step) > 1e-9 * Math.abs(level))) continue;
+      const spread = 1 / count(from, split, arm) + 1 / count(split, to, arm);
+      deviance += step ** 2 / (variance ?? level * (1 - level)) / spread;
+    }
+    return deviance * pulls;
+  }
+  const penalty = (arms + 1) * Math.log(values.length * pulls);
+  function within(from: number, to: number): number[][] {
+    const gains = filled(to - from - 1, (i) => gain(from, from + i + 1, to));
+    const best = Math.max(...gains);
+    if (!(best > penalty))
+      return [filled(arms, (arm) => (count(from, to, arm) > 0 ? mean(from, to, arm) : mean(0, blocks, arm) || 0))];
+    const split = from + gains.indexOf(best) + 1;
+    return [...within(from, split), ...within(split, to)];
+  }
+  const levels = within(0, blocks);
+  return { changes: levels.length - 1, variation: variationOf(levels) };
+}
+
+/** A table's cells, row by row. */
+export interface Cells {
+  readonly values: Float64Array;
+  readonly arms: number;
+}
+
 /** The rows, from 0, that differ from the row above. */
-export function changingRows({ values, arms }: Pick<Means, 'values' | 'arms'>): number[] {
+export function changingRows({ values, arms }: Cells): number[] {
   const rows: number[] = [];
   for (let row = 1; row * arms < values.length; row++) {
     let i = row * arms;
@@ -25,48 +84,21 @@ export function changingRows({ values, arms }: Pick<Means, 'values' | 'arms'>): 
   return rows;
 }
 
-/**
- * The levels between the changes that even play of the arms could tell from noise: binary segmentation, where a split
- * must lower the deviance by (K + 1) ln T, as in the Bayesian information criterion.
- */
-function levelsOf({ values, arms, roundsPerRow, variance }: Means): number[][] {
-  const rows = values.length / arms;
-  const blocks = Math.min(rows, MOST_BLOCKS);
-  const edge = (block: number): number => Math.round((block * rows) / blocks);
-  const sums = new Float64Array((blocks + 1) * arms);
-  for (let block = 0; block < blocks; block++) {
-    sums.copyWithin((block + 1) * arms, block * arms, (block + 1) * arms);
-    for (let i = edge(block) * arms; i < edge(block + 1) * arms; i++)
-      sums[(block + 1) * arms + (i % arms)] += values[i];
-  }
-  const mean = (from: number, to: number, arm: number): number =>
-    (sums[to * arms + arm] - sums[from * arms + arm]) / (edge(to) - edge(from));
-  function gain(from: number, split: number, to: number): number {
-    let distance = 0;
-    for (let arm = 0; arm < arms; arm++) {
-      const [step, level] = [mean(from, split, arm) - mean(split, to, arm), mean(from, to, arm)];
-      if (Math.abs(step) > 1e-9) distance += step ** 2 / (variance ?? level * (1 - level));
-    }
-    return (distance * roundsPerRow) / arms / (1 / (edge(split) - edge(from)) + 1 / (edge(to) - edge(split)));
-  }
-  const penalty = (arms + 1) * Math.log(rows * roundsPerRow);
-  function within(from: number, to: number): number[][] {
-    const gains = filled(to - from - 1, (i) => gain(from, from + i + 1, to));
-    const best = Math.max(...gains);
-    if (!(best > penalty)) return [filled(arms, (arm) => mean(from, to, arm))];
-    const split = from + gains.indexOf(best) + 1;
-    return [...within(from, split), ...within(split, to)];
-  }
-  return within(0, blocks);
-}
+/** A table as even play of the arms would see it, where each row is worth this many rounds. */
+export const evenlyPlayed = ({ values, arms }: Cells, roundsPerRow: number): Series => ({
+  values,
+  arms,
+  armOf: (cell) => cell % arms,
+  places: { count: values.length / arms, at: (row) => row * arms },
+  pulls: roundsPerRow / arms,
+});
 
-/** A table that mostly repeats its rows is a schedule, and each change counts. In any other, most rows differ by noise. */
-export function changesOf(means: Means): { changes: number; variation: number } {
-  const { values, arms } = means;
-  const changing = changingRows(means);
-  const levels =
-    2 * changing.length < values.length / arms
-      ? [0, ...changing].map((row) => Array.from(values.subarray(row * arms, (row + 1) * arms)))
-      : levelsOf(means);
-  return { changes: levels.length - 1, variation: variationOf(levels) };
+/** A table of means that mostly repeats its rows is a schedule, and each change counts. In any other, most rows differ by noise. */
+export function changesOfMeans(cells: Cells, roundsPerRow: number, variance?: number): Change {
+  const { values, arms } = cells;
+  const changing = changingRows(cells);
+  if (2 * changing.length >= values.length / arms)
+    return changesFound({ ...evenlyPlayed(cells, roundsPerRow), variance });
+  const levels = [0, ...changing].map((row) => Array.from(values.subarray(row * arms, (row + 1) * arms)));
+  return { changes: changing.length, variation: variationOf(levels) };
 }

@@ -1,9 +1,9 @@
 // A log as replay needs it: one entry for each event.
 import type { DataFile } from '../../bandit/environment.ts';
-import { rangeOf } from '../rewards.ts';
 import { shareOf } from './log-share.ts';
 import { estimatedPropensities, givenPropensities, livesOf } from './propensities.ts';
 import { type LogRequest, type LogRows, readLog } from './read-log.ts';
+import { rewardFacts } from './reward-facts.ts';
 
 /** Successes come first among a row's events. Each trial shuffles them. */
 function expanded(rows: LogRows, counts: Float32Array) {
@@ -76,7 +76,11 @@ export function eventsOf(file: DataFile, request: LogRequest, hasLives: boolean,
       : propensities.map((chance) => least / chance),
     /** Undefined where a policy could match more often, by following what the log's arms depended on. */
     matchRate: isSteady && (given !== undefined || context.length === 0) ? least : undefined,
-    range: rangeOf(rewards),
+    facts: rewardFacts({
+      ...{ values: rewards, arms: armNames.length, armOf: (event) => arms[event], pulls: 1 },
+      // Events of equal time are in no order, so a change can only come between them.
+      places: { count: starts ? starts.length - 1 : rewards.length, at: (place) => starts?.[place] ?? place },
+    }),
     rewardSd: Math.sqrt(rewards.reduce((sum, reward) => sum + (reward - mean) ** 2, 0) / rewards.length),
     notices: [...rows.notices, ...orderNotices, ...notices],
   };

@@ -23,7 +23,7 @@ const besson = (problem: number, summary: string): Preset => ({
       'kl-ucb',
       'sliding-window-kl-ucb',
       'discounted-kl-ucb',
-      'discounted-thompson',
+      { type: 'discounted-thompson', discount: 0.95 },
       'exp3s',
       'monitored',
       'cusum',

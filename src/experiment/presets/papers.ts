@@ -57,11 +57,17 @@ export const CORTES_PANELS = [
 
 export const FIGURE_3 = { horizon: 5000, trials: 1000 };
 
+/** The paper tunes both for rewards in [0, 1], though those of its rarely changing arms are normal. */
+export const CORTES_POLICIES = {
+  weightedUcb: { type: 'weighted-ucb', alpha: 2.01 },
+  exp3: { type: 'exp3', rewardRange: [0, 1] },
+};
+
 const cortesPresets = CORTES_PANELS.map(({ name, title, environment }): Preset => ({
   name: `cortes-${name}`,
   summary: `WeightedUCB against Exp3 on 150 arms: ${title.replace(/\.$/, '')}.`,
   source: 'Cortes et al., Figure 3',
-  experiment: { ...FIGURE_3, environment, policies: ['weighted-ucb', 'exp3'], regret: ['dynamic', 'static'] },
+  experiment: { ...FIGURE_3, environment, policies: Object.values(CORTES_POLICIES), regret: ['dynamic', 'static'] },
 }));
 
 export const PAPER_PRESETS: readonly Preset[] = [...liuPresets, ...cortesPresets];

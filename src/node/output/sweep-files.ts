@@ -14,6 +14,7 @@ import {
   type SweepSummary,
   withNullCurves,
   withoutNullCurves,
+  withVerdicts,
 } from '../../study/sweep/summary.ts';
 import type { Cell } from '../../study/unit.ts';
 import { DiskStore } from '../store/disk-store.ts';
@@ -57,7 +58,7 @@ export async function writeSweepFiles(
 ): Promise<SweepSummary> {
   const { command, experiment, axes } = manifest;
   const { header, keyOf } = keyColumns(manifest);
-  const cells: CellSummary[] = [];
+  const summaries: CellSummary[] = [];
   const leaders: SweepSummary['leaders'][number][] = [];
   const notices = new Set<string>();
   let revision = latestRevision();
@@ -77,7 +78,7 @@ export async function writeSweepFiles(
           await curves.write(csv);
         }
       });
-      cells.push(summary);
+      summaries.push(summary);
       revision = Math.min(revision, result.revision ?? revision);
       if (result.backend.checkedTrials !== undefined)
         checkedTrials = (checkedTrials ?? 0) + result.backend.checkedTrials;
@@ -86,6 +87,7 @@ export async function writeSweepFiles(
         leaders.push({ values: cell.values, result: bestSettings(withoutNullCurves(whole), summary) });
     }
   });
+  const cells = withVerdicts(summaries);
   const regrets = [...new Set(study.cells.flatMap(({ outline }) => outline.experiment.regret))];
   const rest = notices.size > MOST_NOTICES ? [`The cells' files have ${notices.size - MOST_NOTICES} more notes.`] : [];
   const summary: SweepSummary = {

@@ -46,6 +46,13 @@ interface Known {
 
 const unique = (texts: readonly string[]): string[] => [...new Set(texts)];
 
+/** One notice for each correction, with the policies whose trials it sets aside. */
+export const setAsideNotices = (out: string, corrected: readonly { label: string; change: string }[]): string[] =>
+  unique(corrected.map(({ change }) => change)).map((change) => {
+    const labels = unique(corrected.filter((one) => one.change === change).map(({ label }) => label));
+    return `The stored trials of ${firstFew(labels)} are set aside and run again, since ${change}. They stay in ${workPath(out)}.`;
+  });
+
 /** The finished trials in an --out folder. */
 export class DiskStore implements Store {
   readonly everyTrial: boolean;
@@ -64,10 +71,9 @@ export class DiskStore implements Store {
   ) {
     this.everyTrial = options.everyTrial ?? false;
     for (const cell of manifest.cells) {
-      const { experiment, policies } = cell.outline;
       cell.units.forEach(({ id, revisedDraws }, policy) => {
         const history = { draws: revisedDraws, ranOn: (backend: BackendName) => this.#ranOn(id, backend) };
-        const changes = changesTo(runOf(experiment, policy, policies[policy].resolved), 1, history);
+        const changes = changesTo(runOf(cell.outline, policy), 1, history);
         this.#known.set(id, { cell, policy, changes });
       });
     }
@@ -128,19 +134,14 @@ export class DiskStore implements Store {
 
   /** Names the units among these whose stored trials a correction has set aside. */
   setAsideNotices(spans: readonly Span[]): string[] {
-    const byChange = new Map<string, string[]>();
-    for (const { unit } of spans) {
+    const corrected = spans.flatMap(({ unit }) => {
       const { cell, policy, changes } = this.#known.get(unit.id) as Known;
       const outdated = this.#files.get(unit.id)?.outdated ?? [];
-      for (const { change, number, isCorrection } of changes) {
-        if (!isCorrection || !outdated.some(({ revision }) => revision < number)) continue;
-        byChange.set(change, [...(byChange.get(change) ?? []), cell.outline.policies[policy].label]);
-      }
-    }
-    return [...byChange].map(
-      ([change, labels]) =>
-        `The stored trials of ${firstFew(unique(labels))} are set aside and run again, since ${change}. They stay in ${workPath(this.out)}.`,
-    );
+      return changes
+        .filter(({ number, isCorrection }) => isCorrection && outdated.some(({ revision }) => revision < number))
+        .map(({ change }) => ({ label: cell.outline.policies[policy].label, change }));
+    });
+    return setAsideNotices(this.out, corrected);
   }
 
   /** The parts of a span that `has` found whole, in order. */

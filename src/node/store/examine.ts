@@ -2,14 +2,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../common/errors.ts';
-import { type Revision, REVISIONS } from '../../experiment/revisions.ts';
+import type { Revision } from '../../experiment/revision.ts';
+import { REVISIONS } from '../../experiment/revisions.ts';
 import { firstFew } from '../../params/describe.ts';
 import { workFinder } from '../../study/unit.ts';
 import type { PlannedRequest } from '../host.ts';
 import { OUTPUT_FILES } from '../output/folder.ts';
 import { filesIn } from '../text-file.ts';
-import { DiskStore } from './disk-store.ts';
-import type { StoredUnit } from './identity.ts';
+import { DiskStore, setAsideNotices } from './disk-store.ts';
+import { revisedDefaultsOf, type StoredUnit } from './identity.ts';
 import { type Manifest, MANIFEST_FILE } from './manifest.ts';
 import { earlierManifest, type FoundManifest, isOutdated, readManifest } from './read-manifest.ts';
 import { type Doubt, type Finding, recheck, RECHECKED_TRIALS } from './recheck.ts';
@@ -55,10 +56,19 @@ async function tie(out: string, stored: Manifest, wanted: Manifest, planned: Pla
   // file has changed.
   const isUpgraded = stored.version !== wanted.version || stored.revision !== wanted.revision;
   const ties = new Map<string, StoredUnit>();
+  /** Stored units that were asked for in the same words, whose defaults have been corrected since. */
+  const superseded: { id: string; label: string; change: string }[] = [];
   const doubts: (Doubt & { label: string })[] = [];
   for (const entry of entriesOf(wanted)) {
-    const { id, graph, request } = entry.unit;
-    const askedAlike = byRequest.get(request);
+    const { id, graph, request, formerRequests = [] } = entry.unit;
+    const revised = revisedDefaultsOf(entry.cell.outline, entry.policy);
+    const former = isUpgraded ? formerRequests.map((one) => byRequest.get(one)).find(Boolean) : undefined;
+    const since = revised.filter(({ number }) => number > stored.revision);
+    if (former && since.length > 0) {
+      superseded.push(...since.map(({ change }) => ({ id: former.id, label: entry.label, change })));
+      continue;
+    }
+    const askedAlike = byRequest.get(request) ?? (revised.length === 0 ? former : undefined);
     // Several units may have one program, as windows longer than the horizon do.
     const certain = graph === undefined || askedAlike?.graph === graph ? askedAlike : byGraph.get(graph);
     const likely = byId.get(id) ?? (askedAlike && (isUpgraded || hasInheritedId(askedAlike)) ? askedAlike : undefined);
@@ -78,10 +88,11 @@ async function tie(out: string, stored: Manifest, wanted: Manifest, planned: Pla
       : [];
   };
   const notices = [
+    ...setAsideNotices(out, superseded),
     ...assumed('same', `up to ${RECHECKED_TRIALS} stored trials of each were run again, and gave the same values`),
     ...assumed('alike', 'their stored trials cannot be repeated exactly, and nothing that could be compared disagrees'),
   ];
-  return { ties, notices };
+  return { ties, notices, superseded: superseded.map(({ id }) => id) };
 }
 
 const differingFields = (stored: Pick<Manifest, 'experiment'>, wanted: Manifest): string[] =>
@@ -158,11 +169,11 @@ export async function examine(out: string, wanted: Manifest, planned: PlannedReq
   const found = readManifest(out);
   const known = typeof found === 'object' ? found : earlierManifest(out);
   const stored = known && inTodaysTerms(known, planned);
-  const { ties, notices } = stored
+  const { ties, notices, superseded } = stored
     ? await tie(out, stored, wanted, planned)
-    : { ties: new Map<string, StoredUnit>(), notices: [] };
+    : { ties: new Map<string, StoredUnit>(), notices: [], superseded: [] };
   const manifest = stored ? joined(stored, wanted, ties) : wanted;
-  const kept = new Set([...ties.values()].map(({ id }) => id));
+  const kept = new Set([...[...ties.values()].map(({ id }) => id), ...superseded]);
   const parts = listParts(out);
   const taken = OUTPUT_FILES.find((name) => existsSync(join(out, name)));
 

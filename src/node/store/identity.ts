@@ -3,9 +3,11 @@ import { createHash } from 'node:crypto';
 import type { DataFile } from '../../bandit/environment.ts';
 import { remembered } from '../../common/remembered.ts';
 import { isBuiltIn, nameOf } from '../../experiment/catalogue.ts';
-import { measuredRegrets } from '../../experiment/outline.ts';
+import { measuredRegrets, type Outline } from '../../experiment/outline.ts';
+import type { Plan, PlannedPolicy } from '../../experiment/plan.ts';
 import { Recipe } from '../../experiment/recipe.ts';
-import { REVISIONS } from '../../experiment/revisions.ts';
+import type { ValuesByType } from '../../experiment/revision.ts';
+import { type Change, changesTo, REVISIONS, runOf } from '../../experiment/revisions.ts';
 import { checkpointRounds } from '../../experiment/schema.ts';
 import type { PhiloxKey } from '../../runtime/backend.ts';
 import { type Cell, type PlannedCell, type Unit, unitFor } from '../../study/unit.ts';
@@ -17,6 +19,8 @@ import { sourceOf } from '../plugins.ts';
 export interface StoredUnit extends Unit {
   /** A hash of what was asked. The id also covers the plugins' code and the data files, if there are any. */
   readonly request: string;
+  /** What `request` was, or may have been, before some defaults were corrected. */
+  readonly formerRequests?: readonly string[];
   /** With plugins or data: a hash of the traced program. If this is equal, they have not changed in effect. */
   readonly graph?: string;
   /** With plugins: its draws that come from an exported part which has been revised. */
@@ -63,11 +67,20 @@ const inputsOf = ({ entries, data }: Recipe): string[] => [
   ...[...data].map((file) => file.remember('hash', () => textHash(file))),
 ];
 
-export function storedCell({ plan, ...naming }: PlannedCell): Cell<StoredUnit> {
-  const { outline, recipe, key } = plan;
+const FORMER_DEFAULTS = REVISIONS.flatMap<ValuesByType>(({ formerDefaults }) => formerDefaults ?? []);
+const FORMER_AUTOS = REVISIONS.flatMap<ValuesByType>(({ formerAutos }) => formerAutos ?? []);
+
+/** The corrections of defaults that change what a policy of a cell does. */
+export const revisedDefaultsOf = (outline: Outline, policy: number): Change[] =>
+  changesTo(runOf(outline, policy), 1, {
+    among: ({ formerDefaults, formerAutos }) => !!(formerDefaults ?? formerAutos),
+  });
+
+/** Hashes what was asked of a plan's policies, without the parameters that have one of the `omitted` values. */
+function requestsIn({ outline, recipe }: Plan, omitted: readonly ValuesByType[]): (policy: PlannedPolicy) => string {
   const { environment, horizon, seed, ties, curves, delay, plays, availability } = outline.experiment;
   const setting = hashOf({
-    environment: recipe.canonical(environment),
+    environment: recipe.canonical(environment, omitted),
     ...{ horizon, seed: String(seed), ties, regret: measuredRegrets(outline), curves: curves.toSorted() },
     rounds: checkpointRounds(outline.experiment),
     // A field that changes nothing is left out, as it was before it existed.
@@ -75,16 +88,31 @@ export function storedCell({ plan, ...naming }: PlannedCell): Cell<StoredUnit> {
     plays: plays === 1 ? undefined : plays,
     availability: availability === 1 ? undefined : availability,
   });
+  return (policy) => hashOf([setting, policy.recipe.canonical(policy.spec, omitted)]);
+}
+
+/**
+ * Where a default has changed, the id that it had goes on meaning what it meant: the former default, given or left out to
+ * the same effect. A unit that the new default changes gets a new id, so the two can never share a trial.
+ */
+export function storedCell({ plan, ...naming }: PlannedCell): Cell<StoredUnit> {
+  const { outline, recipe, key } = plan;
+  const [asToday, asBefore, asIfLeftOut] = [[], FORMER_DEFAULTS, [...FORMER_DEFAULTS, ...FORMER_AUTOS]].map((omitted) =>
+    requestsIn(plan, omitted),
+  );
   const sharedInputs = inputsOf(recipe);
   const units = plan.policies.map((policy, i): StoredUnit => {
-    const request = hashOf([setting, policy.recipe.canonical(policy.spec)]);
+    const revised = revisedDefaultsOf(outline, i).map(({ number }) => number);
+    const request = revised.length > 0 ? hashOf([asToday(policy), revised]) : asBefore(policy);
+    const others = [...new Set([asBefore(policy), asIfLeftOut(policy)])].filter((other) => other !== request);
+    const asked = { request, ...(others.length > 0 && { formerRequests: others }) };
     const inputs = [...new Set([...sharedInputs, ...inputsOf(policy.recipe)])].sort();
-    if (inputs.length === 0) return { ...unitFor(request, policy), request };
+    if (inputs.length === 0) return { ...unitFor(request, policy), ...asked };
     const isRevised = (draw: string): boolean => REVISIONS.some(({ partDraws }) => partDraws?.test(draw));
     const revisedDraws = outline.policies[i].usesPlugins ? policy.program.draws.filter(isRevised) : [];
     return {
       ...unitFor(hashOf([request, inputs]), policy),
-      request,
+      ...asked,
       graph: graphOf(policy.program, key),
       revisedDraws,
     };

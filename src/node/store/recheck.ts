@@ -39,15 +39,14 @@ function agreeOnAverage(a: Float32Array, b: Float32Array): boolean {
 }
 
 function findingFor({ unit, cell, policy }: Doubt, stored: StoredPart & { file: PartFile }, fresh: Part): Finding {
-  const { experiment, policies } = cell.outline;
-  const { curves, resolved } = policies[policy];
+  const { curves } = cell.outline.policies[policy];
   if (stored.sums.slots !== fresh.sums.slots || stored.finals.length !== fresh.finals.length) return 'changed';
   if (stored.names && !isEqual(stored.names, curves)) return 'changed';
   const pairs = fresh.finals.map((values, curve) => [values, stored.finals[curve].subarray(0, values.length)]);
   if (pairs.every(([now, then]) => now.every((value, trial) => value === then[trial]))) return 'same';
   const isRevised =
     stored.file.arithmetic !== arithmeticOf(fresh.backend.name) ||
-    changesTo(runOf(experiment, policy, resolved), stored.file.revision, { draws: unit.revisedDraws }).length > 0;
+    changesTo(runOf(cell.outline, policy), stored.file.revision, { draws: unit.revisedDraws }).length > 0;
   return isRevised && pairs.every(([now, then]) => agreeOnAverage(now, then)) ? 'alike' : 'changed';
 }
 

@@ -1,5 +1,4 @@
 import type { Result } from '../../experiment/result.ts';
-import { SAMPLED_TRIALS } from '../../experiment/tally.ts';
 import type { Backend } from '../../runtime/backend.ts';
 import { runInMemory } from '../../study/in-memory.ts';
 import type { Watch } from '../../study/study.ts';
@@ -21,14 +20,12 @@ export function runLive(
   onPartial: (result: Result) => void,
 ): Promise<Result> {
   let trials = Math.min(FIRST.mostTrials, FIRST.cost / trialCost(cell));
-  let done = 0;
+  let isFirst = true;
   const nextTrials = (seconds: number): number => {
-    if (done > 0) trials *= Math.min(MOST_GROWTH, BATCH_SECONDS / seconds);
-    trials = GROUP * Math.max(backend.info.threads, Math.round(trials / GROUP));
-    // Later trials hardly move the picture.
-    const size = done < SAMPLED_TRIALS ? Math.min(trials, SAMPLED_TRIALS - done) : Infinity;
-    done += size;
-    return size;
+    if (!isFirst) trials *= Math.min(MOST_GROWTH, BATCH_SECONDS / seconds);
+    isFirst = false;
+    trials = Math.min(backend.blockTrials, GROUP * Math.max(backend.info.threads, Math.round(trials / GROUP)));
+    return trials;
   };
   return runInMemory(cell, backend, { ...watch, nextTrials, onPartial });
 }

@@ -3,6 +3,7 @@ import { InputError } from '../../common/errors.ts';
 import type { Files } from '../../experiment/recipe.ts';
 import { openWebWasm } from '../../runtime/web/web-host.ts';
 import type { Reply, Request } from '../protocol.ts';
+import { environmentProblems } from './problems.ts';
 import { Run } from './run.ts';
 
 /** The most workers. More would take longer to restart, after each change, than they save. */
@@ -29,6 +30,7 @@ let current: Run | undefined;
 
 addEventListener('message', ({ data: request }: MessageEvent<Request>) => {
   reply({ heard: request.id });
+  if (request.kind === 'check') return reply({ checked: environmentProblems(request.text, filesOf(request.files)) });
   if (request.kind === 'stop') return current?.stop();
   if (request.kind === 'trial') return void current?.showTrial(request.trialPolicy);
   current?.cancel();

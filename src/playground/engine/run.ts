@@ -3,7 +3,7 @@ import { BUILT_IN } from '../../experiment/catalogue.ts';
 import type { Files } from '../../experiment/recipe.ts';
 import type { Result } from '../../experiment/result.ts';
 import { sampleTrial } from '../../experiment/sample-trial.ts';
-import { checkExperiment } from '../../experiment/schema.ts';
+import { checkExperiment, type FullExperiment } from '../../experiment/schema.ts';
 import { parseExperiment } from '../../experiment/yaml.ts';
 import { looksIn } from '../../report/presentation.ts';
 import { describeArms, intervalNote, rankingTable } from '../../report/ranking.ts';
@@ -15,10 +15,10 @@ import { TooLargeForBrowser } from '../../runtime/web/web-host.ts';
 import { planRequest } from '../../study/request.ts';
 import type { Progress } from '../../study/study.ts';
 import type { PlannedCell } from '../../study/unit.ts';
-import type { RunState, View } from '../protocol.ts';
+import { type ChosenPolicy, positionOf, type RunState, type View } from '../protocol.ts';
 import { commandFor } from './command.ts';
 import { runLive } from './live-run.ts';
-import { problemsIn } from './problems.ts';
+import { misfitsIn, problemsIn } from './problems.ts';
 import { refusalOf } from './size.ts';
 
 const PROGRESS_MS = 100;
@@ -48,7 +48,7 @@ export class Run {
 
   constructor(
     private readonly send: (news: Partial<RunState>) => void,
-    private trialPolicy: number,
+    private trialPolicy?: ChosenPolicy,
   ) {}
 
   /** Ends the trials. What has been shown stays. */
@@ -64,32 +64,34 @@ export class Run {
   }
 
   async start(text: string, files: Files, opening: Promise<Backend>): Promise<void> {
-    let labels: string[] = [];
+    let checked: FullExperiment | undefined;
     try {
       this.#trials.signal.throwIfAborted();
       const { sweep, ...experiment } = parseExperiment(text, 'The experiment');
-      labels = checkExperiment(experiment, BUILT_IN, files).policies.map(({ label }) => label);
+      checked = checkExperiment(experiment, BUILT_IN, files);
       const [cell] = planRequest({ kind: 'run', experiment }, BUILT_IN, files).cells;
       this.#report({ command: commandFor(experiment), notices: sweep === undefined ? [] : [SWEEP_NOTICE] });
       const refusal = refusalOf(cell);
       if (refusal) return this.#report({ phase: 'refused', refusal });
       await this.#simulate(cell, await opening);
     } catch (error) {
-      if (this.#trials.signal.aborted) this.#report({ phase: 'stopped' });
-      else if (error instanceof TooLargeForBrowser)
-        this.#report({ phase: 'refused', refusal: { reason: error.message } });
-      else this.#report({ phase: 'failed', problems: problemsIn(error, labels) });
+      if (this.#trials.signal.aborted) return this.#report({ phase: 'stopped' });
+      if (error instanceof TooLargeForBrowser)
+        return this.#report({ phase: 'refused', refusal: { reason: error.message, field: 'horizon' } });
+      const misfits = checked ? misfitsIn(checked, files) : [];
+      const labels = checked?.policies.map(({ label }) => label);
+      this.#report({ phase: 'failed', problems: misfits.length > 0 ? misfits : problemsIn(error, labels) });
     }
   }
 
-  async showTrial(policy: number): Promise<void> {
+  async showTrial(policy?: ChosenPolicy): Promise<void> {
     this.trialPolicy = policy;
     if (!this.#shown || this.#isCancelled) return;
     this.#sampling.abort();
     const { signal } = (this.#sampling = new AbortController());
     const { cell, backend } = this.#shown;
     const trial = await sampleTrial(cell.plan, backend, signal, {
-      policy: policy < cell.plan.policies.length ? policy : 0,
+      policy: positionOf(policy, cell.plan.outline.experiment.policies),
     })
       .then((sample) => sampleFigures(sample, cell.plan.outline.armNames))
       .catch(messageOf);

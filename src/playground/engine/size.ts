@@ -21,13 +21,17 @@ export function refusalOf(cell: PlannedCell): Refusal | undefined {
   const { policies, outline } = cell.plan;
   const points = total(policies.map(({ program }) => slotCount(program)));
   if (points > MOST_POINTS)
-    return { reason: `Its curves have ${grouped(points)} points, and this page holds ${grouped(MOST_POINTS)}.` };
+    return {
+      reason: `Its curves have ${grouped(points)} points, and this page holds ${grouped(MOST_POINTS)}.`,
+      field: 'checkpoints',
+    };
   const { trials, horizon } = outline.experiment;
   const fitting = MOST_COST / trialCost(cell);
   if (Math.max(trials, FEWEST_TRIALS) <= fitting) return undefined;
   const steps = grouped(trials * horizon * policies.length);
   const reason = `Its ${steps} steps would keep this page busy for too long.`;
-  if (fitting < FEWEST_TRIALS) return { reason };
+  if (fitting < FEWEST_TRIALS) return { reason, field: 'horizon' };
   const power = 10 ** Math.floor(Math.log10(fitting));
-  return { reason, trials: Math.floor(fitting / power) * power };
+  const offered = Math.floor(fitting / power) * power;
+  return { reason: `${reason} It can run ${grouped(offered)} trials.`, field: 'trials', trials: offered };
 }

@@ -1,10 +1,11 @@
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { CATALOGUE } from './catalogue.ts';
+import { filesNamed } from './dropped-files.ts';
 import { Editor } from './editor.tsx';
-import { filesNamed } from './environments.ts';
-import { readExperiment, type Values, withExperiment } from './experiment-text.ts';
+import { readExperiment, textEditor, type Values } from './experiment-text.ts';
 import { FigureCard } from './figure.tsx';
 import { linkTo, useLinkedText } from './link.ts';
+import { type Message, MessageBar } from './message.tsx';
 import { Repeat } from './repeat.tsx';
 import { OtherFigure, Ranking, Trial } from './results.tsx';
 import { CopyButton } from './save.tsx';
@@ -12,16 +13,21 @@ import { Status } from './status.tsx';
 import { useFiles } from './use-files.ts';
 import { useRun } from './use-run.ts';
 
+/** On a phone, a figure with more lines than this is too tall to stay above the form. */
+const MOST_POLICIES_IN_SIGHT = 4;
+
 export function App() {
-  const linked = useLinkedText();
+  const [message, tell] = useState<Message>();
+  const linked = useLinkedText(tell);
   const { text } = linked;
-  const own = useFiles(linked);
+  const own = useFiles(linked, tell);
   const run = useRun(text, own.texts);
   const experiment = useMemo(() => readExperiment(text), [text]);
-  const { view, problems, phase } = run;
-  const showsResults = phase !== 'refused' && (view !== undefined || phase === 'running');
-  const set = (values: Values): void => linked.edit(withExperiment(text, { ...experiment, ...values }));
-  const repeat = <Repeat {...{ run, text }} files={filesNamed(experiment)} onTrials={(trials) => set({ trials })} />;
+  const { view, phase, refusal } = run;
+  const problems = refusal ? [{ path: refusal.field, message: refusal.reason }] : run.problems;
+  const hasFigure = view !== undefined || phase === 'running';
+  const [edited] = useState(textEditor);
+  const onChange = (changed: Values): void => linked.edit(edited(text, changed));
   return (
     <>
       <header>
@@ -36,21 +42,25 @@ export function App() {
       </header>
       <main>
         <div class="workbench">
-          <div class="lead">
-            <Status run={run} onEnvironment={(environment) => set({ environment })} />
-            {phase === 'refused' && repeat}
-            {showsResults && <FigureCard figure={view?.figures[0]} isStale={run.isViewStale} />}
+          <div class="lead" data-tall={(view?.result.policies.length ?? 0) > MOST_POLICIES_IN_SIGHT}>
+            <Status {...{ run, experiment, onChange }} />
+            {message?.about === text && <MessageBar {...{ message, tell }} />}
+            {hasFigure && <FigureCard figure={view?.figures[0]} isStale={run.isViewStale} />}
           </div>
-          <Editor {...{ linked, experiment, problems, own, view }} />
+          <Editor {...{ linked, experiment, problems, own, view, onChange }} />
         </div>
-        {showsResults && (
+        {hasFigure && phase !== 'refused' && (
           <>
             <OtherFigure run={run} />
             <Ranking run={run} />
             <Trial run={run} />
           </>
         )}
-        {phase !== 'refused' && repeat}
+        <Repeat
+          {...{ run, text }}
+          files={filesNamed(experiment)}
+          onTrials={(trials) => onChange({ ...experiment, trials })}
+        />
         <footer class="wide">
           driftarm {CATALOGUE.version}. Everything runs on this device, and nothing is sent anywhere.{' '}
           <a href="licences.txt">Licences</a>

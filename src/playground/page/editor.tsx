@@ -1,7 +1,8 @@
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Problem, View } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
-import { type Values, withExperiment, writeExperiment } from './experiment-text.ts';
+import { environmentSwitch } from './environments.ts';
+import { type Values, writeExperiment } from './experiment-text.ts';
 import { Form } from './form.tsx';
 import { type LinkedText, presetOf } from './link.ts';
 import { Problems } from './problems.tsx';
@@ -14,13 +15,14 @@ interface EditorProps {
   readonly view?: View;
   readonly problems: readonly Problem[];
   readonly own: OwnFiles;
+  onChange(experiment: Values): void;
 }
 
-function Start({ linked, experiment, own }: EditorProps) {
+function Start({ experiment, own }: EditorProps) {
   const preset = presetOf(experiment);
   const choose = (name: string): void => {
     const chosen = CATALOGUE.presets.find((one) => one.name === name);
-    if (chosen) linked.replace(writeExperiment(chosen.experiment));
+    if (chosen) own.replace({ text: writeExperiment(chosen.experiment), texts: own.texts, note: `Opened ${name}.` });
   };
   return (
     <section aria-labelledby="start-title">
@@ -52,13 +54,13 @@ function Start({ linked, experiment, own }: EditorProps) {
           ? `${preset.summary} ${preset.source ? `(${preset.source})` : ''}`
           : 'Drop a CSV table or log, or a YAML experiment, anywhere on the page. It stays on your machine.'}
       </p>
-      <Problems problems={own.problems} />
     </section>
   );
 }
 
 export function Editor(props: EditorProps) {
-  const { linked, experiment, view, problems } = props;
+  const { linked, experiment, view, problems, onChange } = props;
+  const withEnvironment = useMemo(environmentSwitch, [linked.edition]);
   const [wantsYaml, setWantsYaml] = useState(false);
   const showsForm = experiment !== undefined && !wantsYaml;
   return (
@@ -75,8 +77,8 @@ export function Editor(props: EditorProps) {
       {showsForm ? (
         <Form
           key={linked.edition}
-          {...{ experiment, view, problems }}
-          onChange={(changed) => linked.edit(withExperiment(linked.text, changed))}
+          {...{ experiment, view, problems, onChange }}
+          onEnvironment={(type) => onChange(withEnvironment(experiment, type))}
         />
       ) : (
         <section>

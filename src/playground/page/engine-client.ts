@@ -1,4 +1,4 @@
-import type { Reply, Request, RunState } from '../protocol.ts';
+import type { ChosenPolicy, Problem, Reply, Request, RunState } from '../protocol.ts';
 
 declare global {
   /** From head-start.ts. */
@@ -22,8 +22,10 @@ export class EngineClient {
   #run = 0;
   #sentFiles?: Files;
   #watchdog?: ReturnType<typeof setTimeout>;
+  /** The engine answers checks in the order in which they were asked. */
+  readonly #checks: ((problems: readonly Problem[]) => void)[] = [];
 
-  run(text: string, files: Files, trialPolicy: number): void {
+  run(text: string, files: Files, trialPolicy?: ChosenPolicy): void {
     if (!this.#worker) this.#start();
     this.#run = ++this.#lastId;
     const changed = files === this.#sentFiles ? undefined : files;
@@ -43,8 +45,17 @@ export class EngineClient {
     this.#send({ id: ++this.#lastId, kind: 'stop' }, () => undefined);
   }
 
-  showTrial(trialPolicy: number): void {
+  showTrial(trialPolicy: ChosenPolicy): void {
     this.#worker?.postMessage({ id: this.#lastId, kind: 'trial', trialPolicy } satisfies Request);
+  }
+
+  /** What is wrong with an experiment's environment, if anything is. The present run goes on. */
+  check(text: string, files: Files): Promise<readonly Problem[]> {
+    if (!this.#worker) this.#start();
+    this.#worker?.postMessage({ id: 0, kind: 'check', text, files } satisfies Request);
+    return new Promise((resolve) =>
+      this.#worker ? this.#checks.push(resolve) : resolve([{ path: '', message: NO_ENGINE }]),
+    );
   }
 
   #send(request: Request, ifUnheard: () => void): void {
@@ -76,6 +87,7 @@ export class EngineClient {
       this.#isLoaded = true;
       if ('heard' in reply && reply.heard === this.#lastId) clearTimeout(this.#watchdog);
       if ('news' in reply && reply.run === this.#run) this.onNews(reply.news);
+      if ('checked' in reply) this.#checks.shift()?.(reply.checked);
     };
   }
 
@@ -83,6 +95,8 @@ export class EngineClient {
     clearTimeout(this.#watchdog);
     this.#worker?.terminate();
     this.#worker = undefined;
+    for (const answer of this.#checks.splice(0))
+      answer([{ path: '', message: 'The simulator was stopped while it read the file.' }]);
   }
 
   #fail(cause?: string): void {

@@ -7,36 +7,36 @@ export const environmentModel = (type: unknown) => CATALOGUE.environments.find((
 export const readsFile = (type: unknown): boolean =>
   environmentModel(type)?.fields.some(({ name }) => name === 'file') ?? false;
 
-/** The data files that an experiment names, at any depth. */
-export function filesNamed(value: unknown): string[] {
-  if (typeof value !== 'object' || value === null) return [];
-  const own = 'file' in value && typeof value.file === 'string' ? [value.file] : [];
-  return [...new Set([...own, ...Object.values(value).flatMap(filesNamed)])];
-}
+export const isExampleFile = (name: string): boolean => Object.hasOwn(CATALOGUE.exampleFiles, name);
 
-/** A file may be long, and then each trial is dear. */
-const DATA_TRIALS = 100;
-
-/** A file sets the horizon, and few notions of regret apply to one. */
-const onData = ({ regret, checkpoints, ...rest }: Values, environment: Values): Values => ({
-  ...rest,
+/** An experiment on a file, which sets the horizon. */
+export const onData = (experiment: Values, environment: Values): Values => ({
+  ...experiment,
   environment,
   horizon: 'all',
-  trials: DATA_TRIALS,
 });
 
-/** Another kind of environment starts from its example. The visitor's own file goes with it, if it reads one. */
-export function withEnvironmentType(experiment: Values, type: string): Values {
-  const example = { type, ...environmentModel(type)?.example };
-  if (!readsFile(type)) {
-    const horizon = experiment.horizon === 'all' ? undefined : experiment.horizon;
-    return withValue({ ...experiment, environment: shortSpec(example) }, 'horizon', horizon);
-  }
-  const { file } = asSpec(experiment.environment);
-  const isOwn = typeof file === 'string' && !Object.hasOwn(CATALOGUE.exampleFiles, file);
-  return onData(experiment, isOwn ? { type, file } : example);
+/**
+ * Changes an experiment's kind of environment, and remembers what it leaves. So going through the list, as the arrow keys
+ * do, and coming back loses nothing.
+ */
+export function environmentSwitch(): (experiment: Values, type: string) => Values {
+  const left = new Map<unknown, Pick<Values, 'environment' | 'horizon'>>();
+  let simulatedHorizon: unknown;
+  return (experiment, type) => {
+    const { environment, horizon } = experiment;
+    const { type: from, file } = asSpec(environment);
+    left.set(from, { environment, horizon });
+    if (!readsFile(from)) simulatedHorizon = horizon;
+    const [example, known] = [{ type, ...environmentModel(type)?.example }, left.get(type)];
+    if (!readsFile(type))
+      return withValue(
+        { ...experiment, environment: known?.environment ?? shortSpec(example) },
+        'horizon',
+        simulatedHorizon,
+      );
+    if (known) return withValue({ ...experiment, environment: known.environment }, 'horizon', known.horizon);
+    // The visitor's own file goes with them.
+    return onData(experiment, typeof file === 'string' && !isExampleFile(file) ? { type, file } : example);
+  };
 }
-
-/** The experiment on a file that was dropped. */
-export const withDataFile = (experiment: Values, file: string): Values =>
-  onData({ policies: ['thompson', 'uniform'], ...experiment }, { type: 'table', file });

@@ -1,9 +1,10 @@
 import isEqual from 'fast-deep-equal';
-import { useId, useState } from 'preact/hooks';
+import { useId, useRef, useState } from 'preact/hooks';
 import { parseYaml } from '../../experiment/yaml.ts';
 import { inlineYaml } from '../../report/catalogue.ts';
 import type { Control, Field } from '../catalogue.ts';
 import type { Problem } from '../protocol.ts';
+import { stopsThrough } from '../slider-stops.ts';
 import { Problems } from './problems.tsx';
 
 /** The characters on a line of a long value's box. */
@@ -36,13 +37,25 @@ function typedValue(text: string): unknown {
   }
 }
 
+/** A number with its thousands grouped. Where 1,500 could be one and a half, it is left for the check to refuse. */
+function groupedNumber(text: string, isWhole: boolean): number | undefined {
+  const [, mark] = /^[1-9]\d{0,2}([,'’_\s])\d{3}(\1\d{3})*$/.exec(text.trim()) ?? [];
+  const isAmbiguous = !isWhole && /^\d+,(?!000)\d{3}$/.test(text.trim());
+  return mark && !isAmbiguous ? Number(text.replace(/\D/g, '')) : undefined;
+}
+
 function Slider({
   field,
-  stops,
+  stops: usual,
   at,
   onChange,
 }: { stops: number[]; at: unknown } & Pick<FieldProps, 'field' | 'onChange'>) {
   const value = typeof at === 'number' ? at : undefined;
+  // The latest value that no usual stop has gets one of its own, so the slider can always come back to it.
+  const own = useRef(usual);
+  if (value !== undefined && Number.isFinite(value) && !own.current.includes(value))
+    own.current = stopsThrough(usual, value);
+  const stops = own.current;
   const gap = (stop: number): number => Math.abs(stop - (value ?? stops[0]));
   return (
     <input
@@ -69,7 +82,8 @@ function Typed({ field, control, value, resolved, wiring, onChange }: ControlPro
     autocapitalize: 'off',
     onInput({ currentTarget }: { currentTarget: { value: string } }) {
       const typed = currentTarget.value;
-      const meant = control.kind === 'text' ? typed || undefined : typedValue(typed);
+      const grouped = control.kind === 'yaml' && control.stops ? groupedNumber(typed, control.isWhole) : undefined;
+      const meant = control.kind === 'text' ? typed || undefined : (grouped ?? typedValue(typed));
       setDraft({ text: typed, value: meant });
       onChange(meant);
     },
@@ -81,7 +95,7 @@ function Typed({ field, control, value, resolved, wiring, onChange }: ControlPro
   return (
     <>
       {stops && <Slider {...{ field, stops, onChange }} at={typeof inEffect === 'number' ? inEffect : resolved} />}
-      <input key="typed" type="text" {...input} />
+      <input key="typed" type="text" style={{ '--characters': text.length }} {...input} />
     </>
   );
 }

@@ -1,7 +1,7 @@
 import type { Problem, View } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
-import { environmentModel, readsFile, withEnvironmentType } from './environments.ts';
-import { asSpec, shortSpec, type Values } from './experiment-text.ts';
+import { environmentModel, readsFile } from './environments.ts';
+import { asSpec, type Values } from './experiment-text.ts';
 import { Fields } from './fields.tsx';
 import { asText } from './field.tsx';
 import { Policies } from './policies.tsx';
@@ -12,12 +12,13 @@ interface FormProps {
   readonly view?: View;
   readonly problems: readonly Problem[];
   onChange(experiment: Values): void;
+  onEnvironment(type: string): void;
 }
 
 const FROM_DATA = CATALOGUE.environments.map(({ type }) => type).filter(readsFile);
 const SIMULATED = CATALOGUE.environments.map(({ type }) => type).filter((type) => !readsFile(type));
 
-function Environment({ experiment, problems, onChange }: FormProps) {
+function Environment({ experiment, problems, onChange, onEnvironment }: FormProps) {
   const spec = asSpec(experiment.environment);
   const model = environmentModel(spec.type);
   const options = (types: string[]) => types.map((type) => <option value={type}>{type}</option>);
@@ -27,7 +28,7 @@ function Environment({ experiment, problems, onChange }: FormProps) {
       <select
         aria-label="Kind of environment"
         value={asText(spec.type)}
-        onChange={({ currentTarget }) => onChange(withEnvironmentType(experiment, currentTarget.value))}
+        onChange={({ currentTarget }) => onEnvironment(currentTarget.value)}
       >
         {!model && options([asText(spec.type)])}
         <optgroup label="Simulated">{options(SIMULATED)}</optgroup>
@@ -40,7 +41,7 @@ function Environment({ experiment, problems, onChange }: FormProps) {
         values={spec}
         prefix="environment."
         problems={problemsAt(problems, 'environment')}
-        onChange={(changed) => onChange({ ...experiment, environment: shortSpec(changed) })}
+        onChange={(changed) => onChange({ ...experiment, environment: changed })}
       />
     </section>
   );

@@ -4,6 +4,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Preset } from '../../experiment/presets/preset.ts';
 import { CATALOGUE } from './catalogue.ts';
 import type { Values } from './experiment-text.ts';
+import type { Tell } from './message.tsx';
 
 /** Browsers limit how often a page may change its address. */
 const ADDRESS_MS = 400;
@@ -22,12 +23,46 @@ export const presetOf = (experiment: Values | undefined): Preset | undefined =>
   CATALOGUE.presets.find((preset) => isEqual(preset.experiment, experiment));
 
 export function linkTo(text: string): string {
+  // The length comes first, so that a link which is cut short still has it.
+  const fields = new URLSearchParams({ length: String(text.length), experiment: text });
   // Chat programs take a bracket or a full stop for the end of a link.
-  const encoded = new URLSearchParams({ experiment: text }).toString().replaceAll('*', '%2A').replace(/\.$/, '%2E');
+  const encoded = fields.toString().replaceAll('*', '%2A').replace(/\.$/, '%2E');
   return new URL(`#${encoded}`, location.href).href;
 }
 
-const textInAddress = (): string => new URLSearchParams(location.hash.slice(1)).get('experiment') ?? OPENING;
+/** The experiment in the address, and what is wrong with the link, if anything is. */
+function readAddress(): { text: string; damage?: string } {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const [text, length] = [fields.get('experiment'), fields.get('length')];
+  if (text === null)
+    return {
+      text: OPENING,
+      damage: location.hash ? 'This link holds no experiment, so this is the opening example.' : undefined,
+    };
+  const isWhole = (length === null || Number(length) === text.length) && !text.includes('\uFFFD');
+  return {
+    text,
+    damage: isWhole
+      ? undefined
+      : 'This link was cut short or altered, so its experiment may not be the one that was sent.',
+  };
+}
+
+/** The address lags behind the text, so the tab keeps the latest for a reload. A browser may forbid that. */
+function latestText(text?: string): string | undefined {
+  try {
+    if (text !== undefined) sessionStorage.setItem('experiment', text);
+    return sessionStorage.getItem('experiment') ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function firstText(): { text: string; damage?: string } {
+  const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+  const [linked, edited] = [readAddress(), navigation?.type === 'reload' ? latestText() : undefined];
+  return edited === undefined || edited === linked.text ? linked : { text: edited };
+}
 
 export interface LinkedText {
   readonly text: string;
@@ -39,17 +74,27 @@ export interface LinkedText {
 }
 
 /** The experiment's text, which the address follows, so that reloading loses nothing. */
-export function useLinkedText(): LinkedText {
+export function useLinkedText(tell: Tell): LinkedText {
+  const [first] = useState(firstText);
   const [{ text, edition, isEdited }, setState] = useState(() => ({
-    text: textInAddress(),
+    text: first.text,
     edition: 0,
-    isEdited: false,
+    isEdited: first.text !== readAddress().text,
   }));
+  latestText(text);
   const arrive = (text: string): void => setState(({ edition }) => ({ text, edition: edition + 1, isEdited: false }));
   const keepAddress = (): void => history.replaceState(null, '', linkTo(text));
 
   useEffect(() => {
-    const follow = (): void => arrive(textInAddress());
+    const warn = ({ text, damage }: typeof first): void => {
+      if (damage) tell({ text: `${damage} Ask for the whole link again.`, about: text, isProblem: true });
+    };
+    const follow = (): void => {
+      const linked = readAddress();
+      arrive(linked.text);
+      warn(linked);
+    };
+    warn(first);
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   }, []);

@@ -34,7 +34,13 @@ function Policy({ spec, position, result, colour, problems, isOpen, onToggle, on
           <b>{name}</b>
           <span class="given">{[...(label === undefined ? [] : [asText(type)]), ...given].join(', ')}</span>
         </button>
-        <button class="quiet remove" aria-label={`Remove ${name}`} title="Remove" onClick={onRemove}>
+        {/* The next policy's button moves under the pointer, so a double click counts once. */}
+        <button
+          class="quiet remove"
+          aria-label={`Remove ${name}`}
+          title="Remove"
+          onClick={({ detail }) => detail < 2 && onRemove()}
+        >
           ×
         </button>
       </div>
@@ -97,7 +103,7 @@ export function Policies({ policies, view, problems, onChange }: PoliciesProps) 
             onToggle={() => setOpen(open === position ? undefined : position)}
             onChange={(changed) => {
               setOpen(position);
-              onChange(policies.with(position, shortSpec(changed)));
+              onChange(policies.with(position, changed));
             }}
             onRemove={() => remove(position)}
           />

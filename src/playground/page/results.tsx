@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { htmlTable } from '../../report/markup.ts';
+import { positionOf } from '../protocol.ts';
 import { FigureCard } from './figure.tsx';
 import type { RunHandle } from './use-run.ts';
 
@@ -21,13 +22,23 @@ export function OtherFigure({ run: { view, isViewStale } }: { run: RunHandle }) 
   );
 }
 
+/** Gives each cell its column's name, which a narrow screen shows beside it. */
+function nameCells(holder: HTMLElement | null, header: readonly string[]): void {
+  for (const cell of holder?.querySelectorAll('td') ?? []) cell.dataset.name = header[cell.cellIndex];
+}
+
 export function Ranking({ run: { view, isViewStale, notices } }: { run: RunHandle }) {
   if (!view) return null;
   return (
     <section class="card wide" data-stale={isViewStale} aria-labelledby="ranking-title">
       <h3 id="ranking-title">Ranking</h3>
       {/* The report's own table, whose cells are escaped. */}
-      <div class="table" tabIndex={0} dangerouslySetInnerHTML={{ __html: htmlTable(view.ranking) }} />
+      <div
+        class="table"
+        tabIndex={0}
+        ref={(holder) => nameCells(holder, view.ranking.header)}
+        dangerouslySetInnerHTML={{ __html: htmlTable(view.ranking) }}
+      />
       <p class="hint">{view.rankingNote}</p>
       {[...notices, ...view.result.notices].map((notice) => (
         <p class="notice">{notice}</p>
@@ -39,15 +50,17 @@ export function Ranking({ run: { view, isViewStale, notices } }: { run: RunHandl
 export function Trial({ run }: { run: RunHandle }) {
   const { view, trial, trialPolicy, isTrialStale } = run;
   if (!view) return null;
-  const { policies } = view.result;
+  const { policies } = view.result.experiment;
+  const choose = (position: number): void =>
+    run.chooseTrialPolicy({ label: policies[position].label, type: policies[position].type, position });
   return (
     <section class="trial wide" aria-labelledby="trial-title">
       <div class="section-head wide">
         <h2 id="trial-title">One trial of</h2>
         <select
           aria-label="The trial's policy"
-          value={trialPolicy < policies.length ? trialPolicy : 0}
-          onChange={({ currentTarget }) => run.chooseTrialPolicy(Number(currentTarget.value))}
+          value={positionOf(trialPolicy, policies)}
+          onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
         >
           {policies.map(({ label }, position) => (
             <option value={position}>{label}</option>

@@ -1,59 +1,45 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { textOf } from '../../browser/files.ts';
-import { messageOf } from '../../common/errors.ts';
-import { LIMITS } from '../../common/limits.ts';
-import type { Problem } from '../protocol.ts';
 import { CATALOGUE } from './catalogue.ts';
-import { filesNamed, withDataFile } from './environments.ts';
-import { readExperiment, withExperiment, writeExperiment } from './experiment-text.ts';
+import { type Opened, withDropped, type Work } from './dropped-files.ts';
 import type { LinkedText } from './link.ts';
+import type { Tell } from './message.tsx';
+import { engine } from './workers.ts';
 
-export interface OwnFiles {
-  /** The text of each data file, by name. */
-  readonly texts: ReadonlyMap<string, string>;
-  readonly problems: readonly Problem[];
+export interface OwnFiles extends Pick<Work, 'texts'> {
   readonly isDragging: boolean;
   open(files: readonly File[]): void;
+  /** Goes on with other work, and offers to undo that. */
+  replace(work: Opened): void;
 }
-
-const isExperiment = ({ name }: File): boolean => /\.(ya?ml|json)$/i.test(name);
-
-/** A result holds its experiment among much else. */
-async function experimentIn(file: File): Promise<string> {
-  const text = await textOf(file.name, file, LIMITS.experimentBytes);
-  const experiment = /\.json$/i.test(file.name) ? readExperiment(text) : undefined;
-  return experiment ? writeExperiment(experiment) : text;
-}
-
-/** A browser knows no file's folder, so a file takes the name of any path in the experiment that ends in its own. */
-const nameIn = (text: string, { name }: File): string =>
-  filesNamed(readExperiment(text)).find((path) => path.split(/[/\\]/).at(-1) === name) ?? name;
 
 /** The visitor's files, whether chosen or dropped anywhere on the page. */
-export function useFiles(linked: LinkedText): OwnFiles {
-  const [texts, setTexts] = useState<ReadonlyMap<string, string>>(new Map(Object.entries(CATALOGUE.exampleFiles)));
-  const [problems, setProblems] = useState<Problem[]>([]);
+export function useFiles(linked: LinkedText, tell: Tell): OwnFiles {
+  const [texts, setTexts] = useState<Work['texts']>(new Map(Object.entries(CATALOGUE.exampleFiles)));
   const [isDragging, setDragging] = useState(false);
-  const latest = useRef(linked);
-  latest.current = linked;
+  const latest = useRef({ linked, texts });
+  latest.current = { linked, texts };
+  const now = (): Work => ({ text: latest.current.linked.text, texts: latest.current.texts });
 
-  async function read(files: readonly File[]): Promise<void> {
-    const source = files.find(isExperiment);
-    const dataFiles = files.filter((file) => !isExperiment(file));
-    const data = await Promise.all(dataFiles.map((file) => textOf(file.name, file, LIMITS.tableBytes)));
-    const text = source ? await experimentIn(source) : latest.current.text;
-    const names = dataFiles.map((file) => nameIn(text, file));
-    setTexts((old) => new Map([...old, ...names.map((name, i) => [name, data[i]] as const)]));
-    const experiment = readExperiment(text);
-    const isNamed = filesNamed(experiment).some((name) => names.includes(name));
-    if (source) latest.current.replace(text);
-    else if (!isNamed) latest.current.replace(withExperiment(text, withDataFile(experiment ?? {}, names[0])));
+  function show(work: Work): void {
+    if (work.text !== now().text) latest.current.linked.replace(work.text);
+    setTexts(work.texts);
   }
-  const open = (files: readonly File[]): void => {
-    if (files.length === 0) return;
-    setProblems([]);
-    read(files).catch((error: unknown) => setProblems([{ path: '', message: messageOf(error) }]));
-  };
+  function replace({ note, ...work }: Opened): void {
+    const before = now();
+    show(work);
+    tell({ text: note, about: work.text, action: { label: 'Undo', act: () => show(before) } });
+  }
+  async function read(files: readonly File[]): Promise<void> {
+    const before = now();
+    const outcome = await withDropped(files, before, (work) => engine.check(work.text, work.texts));
+    // The visitor may have typed, or dropped another file, while this one was read.
+    if (before.text !== now().text || before.texts !== now().texts) return read(files);
+    if (!('reason' in outcome)) return replace(outcome);
+    const { reason, offer } = outcome;
+    const action = offer && { label: offer.label, act: () => replace(offer) };
+    tell({ text: `Nothing was changed. ${reason}`, about: before.text, isProblem: true, action });
+  }
+  const open = (files: readonly File[]): void => void (files.length > 0 && read(files));
 
   useEffect(() => {
     const onDrag = (event: DragEvent): void => {
@@ -68,5 +54,5 @@ export function useFiles(linked: LinkedText): OwnFiles {
     return () => events.forEach((name) => removeEventListener(name, onDrag));
   }, []);
 
-  return { texts, problems, isDragging, open };
+  return { texts, isDragging, open, replace };
 }

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunState } from '../protocol.ts';
+import type { ChosenPolicy, RunState } from '../protocol.ts';
 import { engine } from './workers.ts';
 
 /** A pause in typing or sliding of this long starts a run. */
@@ -11,8 +11,8 @@ export interface RunHandle extends RunState {
   /** The view, or the trial, is still that of an earlier experiment. */
   readonly isViewStale: boolean;
   readonly isTrialStale: boolean;
-  readonly trialPolicy: number;
-  chooseTrialPolicy(position: number): void;
+  readonly trialPolicy?: ChosenPolicy;
+  chooseTrialPolicy(policy: ChosenPolicy): void;
   stop(): void;
   restart(): void;
 }
@@ -25,7 +25,7 @@ export function useRun(text: string, files: ReadonlyMap<string, string>): RunHan
     isViewStale: true,
     isTrialStale: true,
   });
-  const [trialPolicy, setTrialPolicy] = useState(0);
+  const [trialPolicy, setTrialPolicy] = useState<ChosenPolicy>();
   const [restarts, setRestarts] = useState(0);
   const pause = useRef<{ ms: number; timer?: ReturnType<typeof setTimeout> }>({ ms: 0 });
 
@@ -55,10 +55,10 @@ export function useRun(text: string, files: ReadonlyMap<string, string>): RunHan
   return {
     ...state,
     trialPolicy,
-    chooseTrialPolicy(position) {
-      setTrialPolicy(position);
+    chooseTrialPolicy(policy) {
+      setTrialPolicy(policy);
       setState((old) => ({ ...old, isTrialStale: true }));
-      engine.showTrial(position);
+      engine.showTrial(policy);
     },
     stop() {
       if (pause.current.timer === undefined) return engine.stop();

@@ -24,17 +24,11 @@ import {
 } from '../../tensor/index.ts';
 import type { Samples } from './convex-hull.ts';
 import { type Index, indexPolicy } from './index-policy.ts';
-import { type RatioTest, ROUNDING_ALLOWANCE } from './likelihood-ratio.ts';
+import { normalRatio, type RatioTest, ROUNDING_ALLOWANCE, sidesOf } from './likelihood-ratio.ts';
 import { rewardSums } from './memory.ts';
-import { requireFewEnoughSteps } from './tuning.ts';
+import { requireFewEnoughSteps } from './refusals.ts';
 
 type HoeffdingTest = Required<Pick<RatioTest, 'ratio' | 'threshold' | 'excess'>>;
-
-/** The samples on each side of a split, and the difference of their means times both counts. */
-function sidesOf(left: Samples, all: Samples) {
-  const [before, after] = [left.count.toFloat(), all.count.sub(left.count).toFloat()];
-  return { before, after, cross: left.total.value.mul(after).sub(sumDifference(all.total, left.total).mul(before)) };
-}
 
 /**
  * The means on the two sides must differ by more than e(s) + e(n - s), with e(x) = sqrt(ln(1 / delta) / (2 x)). The
@@ -44,10 +38,7 @@ export function hoeffdingTest(delta: number): HoeffdingTest {
   const [level, radius] = [param(-ln(delta)), param(Math.sqrt(-ln(delta) / 2))];
   return {
     threshold: () => level,
-    ratio(left, all) {
-      const { before, after, cross } = sidesOf(left, all);
-      return cross.square().mul(2).div(before.mul(after).mul(all.count).maximum(1));
-    },
+    ratio: normalRatio,
     excess(left, all) {
       const { before, after, cross } = sidesOf(left, all);
       return cross.abs().sub(radius.mul(before.sqrt().mul(after).add(after.sqrt().mul(before))));

@@ -1,7 +1,7 @@
 // For each arm, the convex hull of the origin and of points (samples, their total) that come in rising order.
 // Each side is a stack of its corners. A point that leaves a side never returns to it.
 import type { PolicySetting } from '../../bandit/policy.ts';
-import { someArm } from '../../inference/per-arm.ts';
+import { spanOf, UNIT_SCALE, widthOf } from '../../bandit/scale.ts';
 import { roundCount } from '../../params/schemas.ts';
 import {
   axis,
@@ -34,17 +34,26 @@ function bulge(first: Samples, middle: Samples, last: Samples): Tensor {
 
 /** Noise keeps a hull near 2 ln n corners. A smooth trend with little noise can make every split a corner. */
 const USUAL_CORNERS = 256;
+/** As a share of the range of the means. */
 const LEAST_USUAL_NOISE = 0.1;
 
 export const splitsField = roundCount
   .optional()
   .describe(
-    "room for an arm's splits that can still be the likeliest; by default 256, or all of them if rewards have little noise. A run that needs more stops and says so",
+    "room for an arm's splits that can still be the likeliest; by default 256, or more if rewards have little noise. A run that needs more stops and says so",
   );
 
-/** The splits that each side of a hull has room for, unless the user says. */
-export function usualSplits({ environment: { rewards, noiseSd = 0 } }: PolicySetting): number {
-  return rewards === 'binary' || !someArm(noiseSd, (sd) => sd < LEAST_USUAL_NOISE) ? USUAL_CORNERS : Infinity;
+/**
+ * The splits that each side of a hull has room for, unless the user says. A steady trend of size d over n samples with
+ * noise sigma gives about (n d² / sigma²)^(1/3) corners, so the room goes by the least noise, with a wide margin.
+ */
+export function usualSplits({ environment, horizon }: PolicySetting): number {
+  const { rewards, noiseSd = 0, leastNoiseSd = spanOf([noiseSd].flat())[0], scale = UNIT_SCALE } = environment;
+  const trend = widthOf(scale.means);
+  if (rewards === 'binary' || (leastNoiseSd > 0 && leastNoiseSd >= LEAST_USUAL_NOISE * trend)) return USUAL_CORNERS;
+  return leastNoiseSd > 0
+    ? Math.max(USUAL_CORNERS, Math.ceil(8 * Math.cbrt(horizon * (trend / leastNoiseSd) ** 2)))
+    : Infinity;
 }
 
 const tallest = (heights: readonly Tensor[]): Tensor => heights.reduce((a, b) => a.maximum(b));

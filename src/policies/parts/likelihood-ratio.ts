@@ -1,6 +1,7 @@
 // The generalised likelihood ratio test for a change in the mean of an arm's samples.
 import type { PolicySetting } from '../../bandit/policy.ts';
 import type { Feedback } from '../../bandit/round.ts';
+import type { RewardScale } from '../../bandit/scale.ts';
 import { ln } from '../../common/portable-log.ts';
 import { roundCount } from '../../params/schemas.ts';
 import {
@@ -20,6 +21,7 @@ import {
 } from '../../tensor/index.ts';
 import { convexHull, type Corners, type Samples } from './convex-hull.ts';
 import { rewardSums } from './memory.ts';
+import { likeCoins, type View } from './reward-views.ts';
 
 /** The least float32 above -1. */
 const ABOVE_MINUS_ONE = 2 ** -24 - 1;
@@ -30,7 +32,7 @@ export const ROUNDING_ALLOWANCE = 0.01;
  * s kl(left, all) + (n - s) kl(right, all), as the sum of O ln(O / E) over successes and failures on each side. All
  * four O differ from their E by the same excess, so nothing large cancels.
  */
-function likelihoodRatio(left: Samples, all: Samples): Tensor {
+function bernoulliRatio(left: Samples, all: Samples): Tensor {
   const sides = [left.count.toFloat(), all.count.sub(left.count).toFloat()];
   const successes = [left.total.value, sumDifference(all.total, left.total)];
   const failures = sides.map((count, side) => count.sub(successes[side]).maximum(0));
@@ -42,6 +44,18 @@ function likelihoodRatio(left: Samples, all: Samples): Tensor {
     }),
   );
   return terms.reduce((sum, term) => sum.add(term));
+}
+
+/** The samples on each side of a split, and the difference of their means times both counts. */
+export function sidesOf(left: Samples, all: Samples) {
+  const [before, after] = [left.count.toFloat(), all.count.sub(left.count).toFloat()];
+  return { before, after, cross: left.total.value.mul(after).sub(sumDifference(all.total, left.total).mul(before)) };
+}
+
+/** The same ratio for normal samples with a variance of 1/4. */
+export function normalRatio(left: Samples, all: Samples): Tensor {
+  const { before, after, cross } = sidesOf(left, all);
+  return cross.square().mul(2).div(before.mul(after).mul(all.count).maximum(1));
 }
 
 export const everyField = roundCount
@@ -58,11 +72,14 @@ export interface RatioTest {
   readonly ratio: (left: Samples, all: Samples) => Tensor;
   /** A stricter test, which must also be above 0 at some split. The splits where it is not must make a convex set. */
   readonly excess?: (left: Samples, all: Samples) => Tensor;
+  /** Turns a reward into a sample. By default it is one as it is. */
+  readonly view?: View;
 }
 
-/** The test of Besson and Kaufmann: the Bernoulli ratio against ln(3 n^1.5 / delta). */
-export const bernoulliTest = (delta: number): Pick<RatioTest, 'ratio' | 'threshold'> => ({
-  ratio: likelihoodRatio,
+/** The test of Besson and Kaufmann: the ratio against ln(3 n^1.5 / delta). Rewards with a scale are taken as normal. */
+export const changeTest = (delta: number, scale?: RewardScale): Pick<RatioTest, 'ratio' | 'threshold' | 'view'> => ({
+  ratio: scale ? normalRatio : bernoulliRatio,
+  view: scale && likeCoins(scale),
   threshold: (count) =>
     count
       .log()
@@ -76,7 +93,7 @@ export const bernoulliTest = (delta: number): Pick<RatioTest, 'ratio' | 'thresho
  * the split just before that block. Adding those up gives a bound, and the corners are searched only when the bound
  * passes the threshold.
  */
-export function ratioTest(setting: PolicySetting, { every, splits, threshold, ratio, excess }: RatioTest) {
+export function ratioTest(setting: PolicySetting, { every, splits, threshold, ratio, excess, view }: RatioTest) {
   const { arms, horizon } = setting;
   const hull = convexHull(setting, Math.min(splits, Math.ceil(horizon / every)));
   const stride = param(every, 'int32');
@@ -89,7 +106,7 @@ export function ratioTest(setting: PolicySetting, { every, splits, threshold, ra
   };
   const observe = (state: { watch: typeof watch; log: Corners }, { arm, reward, failIf }: Feedback) => {
     const { count, total, atSplit, bound, heights } = state.watch;
-    const all = { count: count.at(arm).add(1), total: accumulate(sumAt(total, arm), reward) };
+    const all = { count: count.at(arm).add(1), total: accumulate(sumAt(total, arm), view?.(reward) ?? reward) };
     const latest = { count: all.count.sub(stride), total: sumAt(atSplit, arm) };
     const own = hull.of(state.log, heights, arm, latest);
     const isDue = all.count.mod(stride).equal(0);

@@ -1,5 +1,6 @@
 import { offered } from '../../bandit/arm-choice.ts';
 import type { Evidence } from '../../bandit/memory.ts';
+import { centreOf, deviationOf, type RewardScale, widthOf } from '../../bandit/scale.ts';
 import { highestBetaDraw } from '../../inference/beta-race.ts';
 import { type PerArm, zipArms } from '../../inference/per-arm.ts';
 import { betaPosterior } from '../../inference/samplers.ts';
@@ -36,6 +37,12 @@ export function betaDraw(arms: Axis, priors: readonly ConjugatePrior[], { forRan
   };
   return Object.assign(index, { best });
 }
+
+/** The mean and deviation of a prior that covers all the means. It is worth at most one sample, so it soon gives way. */
+export const normalPriorFor = (scale: RewardScale): [number, number] => [
+  centreOf(scale.means),
+  Math.max(widthOf(scale.means) / 2, deviationOf(scale)),
+];
 
 /** A prior that is worth more samples than this is not moved by any run. */
 const MOST_PRIOR_WEIGHT = 1e20;

@@ -1,13 +1,11 @@
 import { z } from 'zod';
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Knowledge } from '../../bandit/round.ts';
-import { wrap } from '../../bandit/wrap.ts';
+import { deviationOf, type RewardScale, UNIT_SCALE } from '../../bandit/scale.ts';
 import { ln } from '../../common/portable-log.ts';
 import { armsAxis, type PerArm } from '../../inference/per-arm.ts';
-import { nonNegative, orAuto, perArm, roundCount } from '../../params/schemas.ts';
+import { nonNegative, orAuto, perArm, positive, roundCount } from '../../params/schemas.ts';
 import { ParamError } from '../../params/validate.ts';
-import type { State } from '../../tensor/index.ts';
-import { isRescaled } from '../wrappers/reward-range.ts';
 
 /** The parameter that gives `Tuning` a number of changes. */
 export const changesField = z
@@ -31,6 +29,17 @@ export const discountFields = {
   changes: changesField,
 };
 
+/** The parameter `alpha` of a width sqrt(alpha ln t / n), whose textbook value is `usual`. */
+export const alphaField = (usual: number, more = '') =>
+  orAuto(positive).describe(
+    `the weight of exploration${more}; \`auto\` is ${usual}, times the noise's variance for real rewards`,
+  );
+
+/** An `auto` share of forced or random pulls is at most this, so that the rewards always decide the rest. */
+export const MOST_EXPLORATION = 0.5;
+/** An `auto` memory holds this many turns of the arms. With only one, an index policy would pull them in turn. */
+const LEAST_TURNS = 2;
+
 /** Resolves a policy's `auto` parameters, and remembers what it had to be told for that. */
 export class Tuning {
   readonly #resolved: Record<string, unknown> = {};
@@ -48,24 +57,73 @@ export class Tuning {
     return value;
   }
 
+  /** An `auto` share of exploration, which is at most a half. */
+  exploration(given: number | 'auto', automatic: (changes: () => number) => number): number {
+    return this.resolve('exploration', given, (changes) => Math.min(MOST_EXPLORATION, automatic(changes)));
+  }
+
+  /** Where the rewards lie, unless they are meant to fill [0, 1]. */
+  scale(): RewardScale | undefined {
+    const { scale } = this.setting.environment;
+    if (scale) this.#resolved.rewardScale = { means: scale.means, noiseSd: deviationOf(scale) };
+    return scale;
+  }
+
+  /** The unit of widths, temperatures and steps: the noise's standard deviation, or 1 for rewards that fill [0, 1]. */
+  deviation(): number {
+    const { scale } = this.setting.environment;
+    if (!scale) return 1;
+    this.#resolved.rewardScale ??= { noiseSd: deviationOf(scale) };
+    return deviationOf(scale);
+  }
+
+  /** The sigma of a confidence radius. Rewards in [0, 1] are 1/2-sub-Gaussian. */
+  noiseSd(given?: PerArm, forUnitRewards = UNIT_SCALE.noiseSd): PerArm {
+    const { arms, environment } = this.setting;
+    armsAxis(arms.size, { noiseSd: given });
+    const noiseSd = given ?? environment.noiseSd ?? (environment.scale ? this.deviation() : forUnitRewards);
+    return (this.#resolved.noiseSd = noiseSd);
+  }
+
+  /** The unit of a threshold that was worked out for rewards in [0, 1], whose deviation is up to 1/2. */
+  span(): number {
+    const scale = this.scale();
+    return scale ? deviationOf(scale) / UNIT_SCALE.noiseSd : 1;
+  }
+
+  /** The `alpha` of a width sqrt(alpha ln t / n). `auto` is `usual` times the square of the `deviation`. */
+  alpha(given: number | 'auto', usual: number): number {
+    return this.resolve('alpha', given, () => usual * this.deviation() ** 2);
+  }
+
   /** On a user's data, an `auto` memory lasts at least from one update to the next. */
   get leastMemory(): number {
     return (this.setting.environment.isMeasured && this.setting.batch) || 1;
+  }
+
+  /** An `auto` memory of these rounds, or of more if that would be too few to be of use. */
+  memory(rounds: number): number {
+    const { arms, horizon, environment } = this.setting;
+    const wanted = Math.max(this.leastMemory, rounds);
+    const turns = Math.min(horizon, LEAST_TURNS * Math.ceil(arms.size / (environment.plays?.size ?? 1)));
+    if (wanted < turns) this.#resolved.leastMemory = turns;
+    return Math.max(wanted, turns);
   }
 
   /** `auto` is 2 sqrt(T ln T / Y). */
   window(given: number | 'auto', field = 'window'): number {
     const { horizon } = this.setting;
     return this.resolve(field, given, (changes) =>
-      Math.max(this.leastMemory, Math.round(2 * Math.sqrt((horizon * ln(horizon)) / changes()))),
+      this.memory(Math.round(2 * Math.sqrt((horizon * ln(horizon)) / changes()))),
     );
   }
 
   /** `auto` is 1 - sqrt(Y / T) / 4. */
   discount(given: number | 'auto'): number {
-    return this.resolve('discount', given, (changes) =>
-      Math.max(1 - 1 / this.leastMemory, 1 - Math.sqrt(Math.min(1, changes() / this.setting.horizon)) / 4),
-    );
+    return this.resolve('discount', given, (changes) => {
+      const loss = Math.sqrt(Math.min(1, changes() / this.setting.horizon)) / 4;
+      return 1 - 1 / this.memory(1 / loss);
+    });
   }
 
   /** The variation budget V, for `field`'s `auto`: the one given, or else the environment's. */
@@ -75,7 +133,7 @@ export class Tuning {
     if (budget === undefined) {
       throw new ParamError(
         field,
-        `auto needs the variation budget, and this environment has no fixed one. Give ${field}, or budget.`,
+        `auto needs the variation budget, and this environment states none. Give ${field}, or budget.`,
       );
     }
     this.#knows.add('variation budget');
@@ -94,7 +152,7 @@ export class Tuning {
     if (changes === undefined) {
       throw new ParamError(
         field,
-        `auto needs the number of changes, and this environment has no fixed number. Give ${field}, or changes.`,
+        `auto needs the number of changes, and this environment states none. Give ${field}, or changes.`,
       );
     }
     this.#knows.add('number of changes');
@@ -103,45 +161,6 @@ export class Tuning {
   }
 }
 
-/** For a policy whose formula assumes rewards in [0, 1]. Where they are not, it clips them and says so. */
-export function assumingUnitRewards<S extends State>({ environment }: PolicySetting, policy: Policy<S>): Policy<S> {
-  if (environment.rewards !== 'real') return policy;
-  return wrap(policy, {
-    notices: unitRewardNotices({ environment }),
-    viewFeedback: (_, feedback) => ({ ...feedback, reward: feedback.reward.clip(0, 1) }),
-  });
-}
-
-export const unitRewardNotices = ({ environment }: Pick<PolicySetting, 'environment'>): string[] =>
-  environment.rewards === 'real' && !isRescaled(environment)
-    ? ["assumes rewards in [0, 1], and this environment's are not: it learns from them clipped to that range."]
-    : [];
-
 export const noiseField = perArm(nonNegative)
   .optional()
   .describe("sigma, the rewards' standard deviation; by default the environment's, or 1/2 for rewards in [0, 1]");
-
-/** The sigma of a confidence radius. Rewards in [0, 1] are 1/2-sub-Gaussian. */
-export function noiseOf({ arms, environment }: PolicySetting, given?: PerArm): PerArm {
-  armsAxis(arms.size, { noiseSd: given });
-  const noiseSd = given ?? environment.noiseSd ?? (environment.rewards === 'real' ? undefined : 0.5);
-  if (noiseSd !== undefined) return noiseSd;
-  throw new ParamError('noiseSd', "missing. This environment's rewards are not in [0, 1], and it states no noise.");
-}
-
-/** A trial of this many steps takes minutes, even with 16 trials side by side. */
-const MOST_STEPS = 2 ** 37;
-
-/** Refuses a policy whose rounds go through its past samples, if one trial could take more than `MOST_STEPS`. */
-export function requireFewEnoughSteps(steps: number, remedy: string): void {
-  if (steps <= MOST_STEPS) return;
-  const [needed, allowed] = [steps, MOST_STEPS].map((count) => count.toExponential(1).replace('+', ''));
-  throw new ParamError(
-    '',
-    `goes through its past samples again and again: up to ${needed} steps in each trial, and at most ${allowed} are allowed. ${remedy}`,
-  );
-}
-
-export function requireOnePlay({ environment: { plays } }: PolicySetting, reason: string): void {
-  if (plays) throw new ParamError('', `has no form for several plays: ${reason}.`);
-}

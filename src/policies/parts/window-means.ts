@@ -26,7 +26,7 @@ import {
 import { zipStates } from '../../tensor/state.ts';
 import { convexHull, type Corners, UPPER_SIDE } from './convex-hull.ts';
 import { rewardSums } from './memory.ts';
-import { requireFewEnoughSteps } from './tuning.ts';
+import { requireFewEnoughSteps } from './refusals.ts';
 
 /** A window of h samples. An arm with fewer has a mean of Infinity. */
 export interface Window {

@@ -21,7 +21,7 @@ import {
   whereState,
   zeros,
 } from '../../tensor/index.ts';
-import { unitRewardNotices } from '../parts/tuning.ts';
+import { unitRewards } from '../parts/reward-views.ts';
 import { reweighed } from '../parts/weighing.ts';
 
 export type RestartScope = 'local' | 'global';
@@ -36,7 +36,7 @@ export const scopeField = (byDefault: RestartScope) =>
 /** Decides when to restart. `Watch` has the arms' axis and restarts with the arm; `Log` is never cleared. */
 export interface RestartRule<Watch extends State = undefined, Log extends State = undefined> {
   readonly scope: RestartScope;
-  /** The rule sees rewards clipped to [0, 1]. */
+  /** The rule sees rewards in [0, 1], as under `assumingUnitRewards`. */
   readonly assumesUnitRewards?: boolean;
   /** The rule does not look at the pull, so it also watches rounds that have none. */
   readonly ignoresPulls?: boolean;
@@ -76,7 +76,7 @@ export function restarting<Watch extends State, Log extends State>(
   const { arms, environment } = setting;
   const base = complete(policy);
   const isLocal = rule.scope === 'local';
-  const clips = rule.assumesUnitRewards && environment.rewards === 'real';
+  const unit = rule.assumesUnitRewards ? unitRewards(setting) : undefined;
   const sinceGlobal = (since: Tensor, clock: Tensor): Tensor => (isLocal ? clock : clock.sub(since));
   const timeSince = (since: Tensor, { time, wholeTime }: Decision): Tensor =>
     wholeTime ? wholeTime.sub(since).minimum(time) : time.sub(since);
@@ -91,7 +91,7 @@ export function restarting<Watch extends State, Log extends State>(
   /** The rule's state after a pull, and the arms that it would restart. */
   const observe = (state: { watch: Watch; log: Log }, feedback: Feedback) => {
     const { arm, reward } = feedback;
-    const { watch, log, alarm } = rule.observe(state, { ...feedback, reward: clips ? reward.clip(0, 1) : reward });
+    const { watch, log, alarm } = rule.observe(state, { ...feedback, reward: unit?.view?.(reward) ?? reward });
     const isByArm = hasAxis(alarm.axes, arms);
     const anyAlarm = isByArm ? alarm.any() : alarm;
     const forgotten = !isLocal ? anyAlarm : isByArm ? alarm : alarm.and(iota(arms).equal(arm));
@@ -139,7 +139,7 @@ export function restarting<Watch extends State, Log extends State>(
 
   const onOwnClocks = wrap<State, Own>(base, {
     annotations: reweighed(base, restartedWeighting),
-    notices: clips ? unitRewardNotices(setting) : [],
+    ...unit?.facts,
     init: (random) => ({
       base: base.init(random),
       watch: rule.watch as Watch,

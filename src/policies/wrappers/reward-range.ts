@@ -1,16 +1,11 @@
-// Fits a policy that assumes rewards in [0, 1] to rewards on another scale.
+// The parameter `rewardRange`, by which a user says which rewards a policy should take for 0 and 1.
 import { z } from 'zod';
 import type { BanditFacts } from '../../bandit/facts.ts';
-import type { Weighting } from '../../bandit/memory.ts';
 import { definePolicy, type Policy, type PolicyDefinition, type PolicySetting } from '../../bandit/policy.ts';
-import type { Decision, Feedback, Truth } from '../../bandit/round.ts';
-import { wrap } from '../../bandit/wrap.ts';
+import type { Range } from '../../bandit/scale.ts';
 import { mapArms } from '../../inference/per-arm.ts';
 import { real } from '../../params/schemas.ts';
-import { param, type Tensor } from '../../tensor/index.ts';
-import { reweighed } from '../parts/weighing.ts';
-
-type Range = readonly [number, number];
+import { fromRange, seeing } from '../parts/reward-views.ts';
 
 /** A narrower range, next to its ends or to 1, would be lost to rounding in float32. */
 const LEAST_WIDTH = { relative: 1e-6, absolute: 1e-12 };
@@ -23,48 +18,30 @@ const rewardRange = z
     'is too narrow for float32.',
   )
   .optional()
-  .describe('[a, b]: the policy, and any base, sees (r - a) / (b - a) in place of a reward r');
+  .describe(
+    '[a, b]: the policy, and any base, sees (r - a) / (b - a) in place of a reward r, and its other parameters are in those units',
+  );
 
 /** The environment as a policy with a `rewardRange` sees it. The range is in the true environment's units. */
 type Rescaled = BanditFacts & { readonly rescaledFrom: Range };
 
-export const isRescaled = (environment: BanditFacts): environment is Rescaled => 'rescaledFrom' in environment;
+const isRescaled = (environment: BanditFacts): environment is Rescaled => 'rescaledFrom' in environment;
 
 function rescaledFacts(environment: BanditFacts, range: Range, [low, high]: Range): Rescaled {
-  const { rewards, noiseSd, variation } = environment;
+  const { rewards, noiseSd, leastNoiseSd, variation } = environment;
   const staysBinary = rewards === 'binary' && low === 0 && high === 1;
   return {
     ...environment,
     rescaledFrom: range,
-    // Normal rewards fit no range, so they are left for the policy to clip, as they are without one.
+    // Normal rewards fit no range, so they are left for the policy to clip, if it must.
     rewards: staysBinary ? 'binary' : rewards === 'real' && noiseSd !== undefined ? 'real' : 'unit',
     noiseSd: noiseSd === undefined ? undefined : mapArms(noiseSd, (sd) => sd / (high - low)),
+    leastNoiseSd: leastNoiseSd === undefined ? undefined : leastNoiseSd / (high - low),
+    scale: undefined,
     variation: variation === undefined ? undefined : variation / (high - low),
     family: environment.family?.name === 'markov' ? undefined : environment.family,
     model: undefined,
   };
-}
-
-function rescaling(policy: Policy, { environment }: PolicySetting, [low, high]: Range): Policy {
-  const [start, width] = [param(low), param(high - low)];
-  const rescaled = (value: Tensor): Tensor => value.sub(start).div(width);
-  const seen = <D extends Decision>(decision: D): D => ({
-    ...decision,
-    truth: Object.create(decision.truth, { means: { get: () => rescaled(decision.truth.means) } }) as Truth,
-  });
-  const heard = (feedback: Feedback): Feedback => {
-    const reward = rescaled(feedback.reward);
-    return { ...seen(feedback), reward: environment.rewards === 'unit' ? reward.clip(0, 1) : reward };
-  };
-  const rescaledWeighting = (weighting: Weighting): Weighting => ({
-    ...weighting,
-    learn: (state, feedback, sample) => weighting.learn(state, heard(feedback), sample),
-  });
-  return wrap(policy, {
-    annotations: reweighed(policy, rescaledWeighting),
-    viewDecision: (_, decision) => seen(decision),
-    viewFeedback: (_, feedback) => heard(feedback),
-  });
 }
 
 /** `definePolicy`, with `rewardRange` added to the parameters. */
@@ -90,7 +67,12 @@ export function defineUnitPolicy<Params extends z.ZodObject>(
           return setting.policy(spec, forBase);
         },
       };
-      return rescaling(created(own), own, remaining);
+      const rescaled = fromRange(remaining);
+      return seeing(
+        created(own),
+        environment.rewards === 'unit' ? (reward) => rescaled(reward).clip(0, 1) : rescaled,
+        rescaled,
+      );
     },
   });
 }

@@ -2,6 +2,7 @@
 import type { Policy, PolicySetting } from '../../bandit/policy.ts';
 import type { Decision, Feedback } from '../../bandit/round.ts';
 import { wrap } from '../../bandit/wrap.ts';
+import { widthOf } from '../../bandit/scale.ts';
 import { filled } from '../../common/arrays.ts';
 import { ln } from '../../common/portable-log.ts';
 import {
@@ -19,6 +20,7 @@ import {
 } from '../../tensor/index.ts';
 import { withUniformShare } from '../exp3.ts';
 import { hasBinaryRewards, type InWindow } from '../parts/memory.ts';
+import { fromRange, unitRewards } from '../parts/reward-views.ts';
 import { weighed } from '../parts/weighing.ts';
 import { weightsAmong } from '../parts/weighted-plays.ts';
 import { everyPeriod, restarting } from './restart.ts';
@@ -45,7 +47,10 @@ export function choosingWindows(setting: PolicySetting, windowed: Policy, length
   );
   const blocks = Math.ceil(horizon / length);
   const exploration = Math.min(1, Math.sqrt((choices.size * ln(choices.size)) / ((Math.E - 1) * blocks)));
-  const span = 2 * length + 4 * noiseSd * Math.sqrt(length * ln(horizon / Math.sqrt(length)));
+  // Exp3 needs a block's gain in [0, 1]. The base sees rewards as they are.
+  const { range, facts } = unitRewards(setting);
+  const gainOf = environment.scale ? fromRange(range) : (reward: Tensor) => reward;
+  const span = 2 * length + 4 * (noiseSd / widthOf(range)) * Math.sqrt(length * ln(horizon / Math.sqrt(length)));
   const [rate, perGain] = [param(exploration / choices.size), param(1 / (span * (environment.plays?.size ?? 1)))];
   const mixed = withUniformShare(choices, exploration);
 
@@ -84,9 +89,10 @@ export function choosingWindows(setting: PolicySetting, windowed: Policy, length
     viewFeedback: within,
   });
   return wrap<Choosing>(inBlocks, {
+    ...facts,
     learn: (state, feedback, actedOn) => ({
       ...inBlocks.learn(state, feedback, actedOn),
-      block: movedOn({ ...state.block, gain: accumulate(state.block.gain, feedback.reward) }, feedback),
+      block: movedOn({ ...state.block, gain: accumulate(state.block.gain, gainOf(feedback.reward)) }, feedback),
     }),
     skip: (state, feedback) => ({ ...inBlocks.skip(state, feedback), block: movedOn(state.block, feedback) }),
     // Exp3's weights and its blocks belong to all arms, so a restart from outside begins everything again.

@@ -16,6 +16,7 @@ import {
   type RunControl,
   stepsOf,
   storeKept,
+  type TrialRange,
 } from '../backend.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
 import type { MemoryMap, Task } from './task.ts';
@@ -115,9 +116,8 @@ function* piecesOf(
   }
 }
 
-async function taskFor(job: Job, offset: number, trials: number): Promise<Task> {
+export function taskFor({ job, offset, trials }: TrialRange, { module, reservedBytes }: Compiled): Task {
   const { program, key } = job;
-  const { module, reservedBytes } = await compiled(program);
   const { words, roundCost } = kernelFor(program);
   return {
     module,
@@ -146,7 +146,7 @@ async function runJobs(
   const work = async (): Promise<void> => {
     for (const { index, offset, trials } of pieces) {
       const [job, result] = [jobs[index], results[index]];
-      const task = await taskFor(job, offset, trials);
+      const task = taskFor({ job, offset, trials }, await compiled(job.program));
       const { bins, kept } = await pool.run(task, mostBusy, stop.signal, ({ steps }) =>
         onSteps?.((stepsDone += steps)),
       );

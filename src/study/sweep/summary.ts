@@ -5,6 +5,7 @@ import { halfInterval } from '../../statistics/samples.ts';
 import { logLogSlope } from '../../statistics/slope.ts';
 import { columnNames } from '../../tensor/program.ts';
 import type { Cell, Variant } from '../unit.ts';
+import { beatenAmong, pairedPValue } from './level.ts';
 import type { Values } from './names.ts';
 
 /** A cell's result. The curves of a regret notion that its environment cannot have are null. */
@@ -59,7 +60,9 @@ export interface VariantSummary extends Variant {
   readonly lead?: number;
   /** For a policy's best setting: the standard error of its paired difference from each earlier policy's, by that one's name. */
   readonly differenceSe?: Readonly<Record<string, number>>;
-  /** Among its policy's settings: `level` if the 95% interval of its paired difference from the best includes 0. */
+  /** For a setting that is not its policy's best: the p-value of its paired difference from that one. */
+  readonly pValue?: number;
+  /** Among its policy's settings: `level` unless `pValue` is significant at 5%, by Holm's correction over the sweep. */
   readonly standing: 'best' | 'level' | 'worse';
 }
 
@@ -73,6 +76,7 @@ export interface CellSummary {
 /** Among more policies than this, each is paired only with the best. */
 const MOST_PAIRED = 24;
 
+/** Every setting but a policy's best is `level` here. `withVerdicts` tells the worse ones, once all the cells are in. */
 export function summarizeCell(
   { id, values, variants, outline }: Cell,
   { policies, trials }: Result,
@@ -91,7 +95,6 @@ export function summarizeCell(
     const leader = best.get(variant.policy) ?? i;
     const { mean, se } =
       policies[leader].label === final.difference.from ? final.difference : comparison.difference(i, leader);
-    const isLevel = -mean <= (halfInterval(se, trials) ?? Infinity);
     const finals = Object.entries(curves)
       .filter(([curve]) => !armPulls.has(curve))
       .map(([curve, { mean, se }]) => {
@@ -105,7 +108,6 @@ export function summarizeCell(
     const differenceSe = Object.fromEntries(
       rivals.map(([policy, other]) => [policy, comparison.difference(other, i).se]),
     );
-    const standing = leader === i ? 'best' : isLevel ? 'level' : 'worse';
     return {
       ...variant,
       label,
@@ -114,10 +116,19 @@ export function summarizeCell(
       finals: { ...Object.fromEntries(finals), ...rate },
       lead: final.difference.mean,
       differenceSe,
-      standing,
+      ...(leader === i ? { standing: 'best' } : { standing: 'level', pValue: pairedPValue(mean, se, trials) }),
     };
   });
   return { id, values, trials, variants: summaries };
+}
+
+export function withVerdicts(cells: readonly CellSummary[]): CellSummary[] {
+  const rivals = cells.flatMap(({ variants }) => variants.filter(({ standing }) => standing !== 'best'));
+  const beaten = beatenAmong(rivals, ({ pValue = 1 }) => pValue);
+  return cells.map((cell) => ({
+    ...cell,
+    variants: cell.variants.map((one) => (beaten.has(one) ? { ...one, standing: 'worse' } : one)),
+  }));
 }
 
 /** Regret grows about as horizon^slope. */

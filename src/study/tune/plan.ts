@@ -4,7 +4,7 @@ import { InputError } from '../../common/errors.ts';
 import type { Catalogue } from '../../experiment/catalogue.ts';
 import { withValueAt } from '../../experiment/flags.ts';
 import type { Files } from '../../experiment/recipe.ts';
-import { valuesOf } from '../../experiment/revisions.ts';
+import { valuesOf } from '../../experiment/revision.ts';
 import { isRecord, ParamError } from '../../params/validate.ts';
 import { planRequest } from '../request.ts';
 import { type Grid, type Input, layOutGrid, planGrid, type Setting, shownValues } from '../sweep/grid.ts';

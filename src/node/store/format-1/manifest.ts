@@ -24,7 +24,7 @@ import { readCellResult } from '../../output/read-results.ts';
 import { catalogueWith } from '../../plugins.ts';
 import { filesIn } from '../../text-file.ts';
 import { DiskStore } from '../disk-store.ts';
-import type { StoredUnit } from '../identity.ts';
+import { revisedDefaultsOf, type StoredUnit } from '../identity.ts';
 import {
   type Manifest,
   MANIFEST_FILE,
@@ -53,7 +53,13 @@ function upgraded(old: Format1, catalogue: Catalogue, files: Files, out: string)
   let position = 0;
   const cells = manifest.cells.map((cell) => ({
     ...cell,
-    units: cell.units.map((unit) => ({ ...unit, id: old.units[position++].fingerprint, graph: undefined })),
+    units: cell.units.map(({ request, formerRequests = [], ...unit }, policy) => ({
+      ...unit,
+      id: old.units[position++].fingerprint,
+      // It was asked for under the defaults of its time.
+      request: revisedDefaultsOf(cell.outline, policy).length > 0 ? formerRequests[0] : request,
+      graph: undefined,
+    })),
     // Under a precision, 0.1.0 stopped when it saw no spread.
     outline: { ...cell.outline, policies: cell.outline.policies.map((policy) => ({ ...policy, regretRange: 0 })) },
   }));
