@@ -49,7 +49,8 @@ static double glr(void) {
 static double prior_free_glr(void) { return restarted_kl_ucb(sqrt(ARMS * log(HORIZON) / HORIZON), 1, 1 / sqrt(HORIZON)); }
 
 static double explore_then_commit(void) {
-  enum { TEST = 100 * ARMS };
+  // 35 is (T / K)^(2/3) / 4, for 5,000 rounds.
+  enum { TEST = 35 * ARMS };
   double total[ARMS] = {0}, regret = 0;
   // The rewards after the test are still drawn, since a simulator reports their sum.
   static volatile double earned;

@@ -15,6 +15,9 @@ import { REGRETS } from '../regret/index.ts';
 export type Spec = string | { type: string; [parameter: string]: unknown };
 export type FullSpec = Exclude<Spec, string>;
 
+/** By a model's type, and then by parameter. */
+export type ValuesByType = Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>;
+
 /** Everything that an experiment can name. */
 export interface Catalogue {
   readonly environments: readonly EnvironmentDefinition[];

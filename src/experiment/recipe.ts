@@ -6,8 +6,7 @@ import { LIMITS } from '../common/limits.ts';
 import { remembered } from '../common/remembered.ts';
 import type { Definition } from '../params/definition.ts';
 import { isRecord } from '../params/validate.ts';
-import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec } from './catalogue.ts';
-import type { ValuesByType } from './revision.ts';
+import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec, type ValuesByType } from './catalogue.ts';
 
 /** Where an experiment's data files come from. */
 export interface Files {

@@ -5,9 +5,9 @@ import { chainsOf } from '../inference/bandit.ts';
 import { shortPast } from '../inference/burn-in.ts';
 import { DEFAULT_GRID } from '../inference/modulated.ts';
 import { buildEnvironment } from './build-environment.ts';
-import { BUILT_IN } from './catalogue.ts';
+import { BUILT_IN, type ValuesByType } from './catalogue.ts';
 import { Recipe } from './recipe.ts';
-import { policiesIn, type Revision, type Run, type ValuesByType, valuesOf } from './revision.ts';
+import { policiesIn, type Revision, type Run, valuesOf } from './revision.ts';
 
 const each = (types: readonly string[], values: Record<string, unknown>): ValuesByType =>
   Object.fromEntries(types.map((type) => [type, values]));

@@ -1,7 +1,7 @@
 // What a revision is, and how it reads a run. The record of them is revisions.ts.
 import { isRecord } from '../params/validate.ts';
 import type { BackendName } from '../runtime/backend.ts';
-import type { FullSpec } from './catalogue.ts';
+import type { FullSpec, ValuesByType } from './catalogue.ts';
 import type { FullExperiment } from './schema.ts';
 
 /** All that one policy's trials are made from, as checked specs. */
@@ -15,9 +15,6 @@ export interface Run extends Partial<
   /** What the release that planned it said of the environment, and of this policy. */
   readonly notices?: readonly string[];
 }
-
-/** By a model's type, and then by parameter. */
-export type ValuesByType = Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>;
 
 export interface Revision {
   /** The environments, policies, regret notions and metrics whose bits changed. `arithmetic`, or no list, stands for all. */

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { highest, offered } from '../bandit/arm-choice.ts';
+import type { BanditFacts } from '../bandit/facts.ts';
 import { asPolicy, definePolicy } from '../bandit/policy.ts';
 import type { Decision } from '../bandit/round.ts';
+import { widthOf } from '../bandit/scale.ts';
 import { orAuto, positive } from '../params/schemas.ts';
 import {
   accumulate,
@@ -76,6 +78,15 @@ export const softmax = definePolicy({
   },
 });
 
+/** A step is multiplied by the gaps between means. So with little noise, this share of their range is the unit instead. */
+const LEAST_UNIT = 0.1;
+
+function stepUnit(tuning: Tuning, { scale }: BanditFacts): number {
+  const least = LEAST_UNIT * widthOf(scale?.means ?? [0, 1]);
+  if (least > tuning.deviation()) tuning.scale();
+  return Math.max(least, tuning.deviation());
+}
+
 type Preferences = { preferences: RunningSum; count: Tensor; total: RunningSum };
 
 export const gradient = definePolicy({
@@ -86,14 +97,14 @@ export const gradient = definePolicy({
   source: 'Sutton and Barto, 2018, section 2.8',
   params: z.object({
     stepSize: orAuto(positive).describe(
-      "the size of a step; `auto` is 0.1, over the noise's deviation for real rewards",
+      "the size of a step; `auto` is 0.1, for real rewards over the noise's deviation or a tenth of the means' range, whichever is more",
     ),
     baseline: z.boolean().default(true).describe('false puts b at 0'),
   }),
   create({ baseline, ...params }, setting) {
     const { arms, environment } = setting;
     const tuning = new Tuning(setting);
-    const stepSize = tuning.resolve('stepSize', params.stepSize, () => 0.1 / tuning.deviation());
+    const stepSize = tuning.resolve('stepSize', params.stepSize, () => 0.1 / stepUnit(tuning, environment));
     requireOnePlay(setting, 'its step is the gradient for one pull');
     function probabilitiesOf({ preferences }: Preferences, decision: Decision): Tensor {
       const weights = weightsAmong(preferences, openArms(decision));

@@ -62,6 +62,22 @@ describe('on real rewards', () => {
     },
   );
 
+  test('gradient does not lock onto its first good arm where there is little noise', async () => {
+    const environment = { type: 'gaussian', means: [1, 2, 3], noiseSd: 0.001 };
+    const result = await simulate({ environment, policies: ['gradient'], horizon: 1000, trials: 200 });
+    expect(final(result, 'best-arm-pulls').mean).toBeGreaterThan(900);
+  });
+
+  test.each(['discounted-thompson', 'raw-ucb'])('%s follows a change where there is no noise', async (type) => {
+    const segments = [{ share: 0.5, means: [100, 200, 300] }, { means: [300, 200, 100] }];
+    const result = await simulate({
+      environment: { type: 'piecewise', noiseSd: 0, segments },
+      policies: [type],
+      trials: 16,
+    });
+    expect(final(result, 'best-arm-pulls').mean).toBeGreaterThan(750);
+  });
+
   test('glr finds a change of two deviations far from 0, and raises few false alarms', async () => {
     const segments = [{ share: 0.5, means: [500, 497] }, { means: [494, 497] }];
     const environment = { type: 'piecewise', noiseSd: 3, segments };

@@ -2,11 +2,10 @@
 import { createHash } from 'node:crypto';
 import type { DataFile } from '../../bandit/environment.ts';
 import { remembered } from '../../common/remembered.ts';
-import { isBuiltIn, nameOf } from '../../experiment/catalogue.ts';
+import { isBuiltIn, nameOf, type ValuesByType } from '../../experiment/catalogue.ts';
 import { measuredRegrets, type Outline } from '../../experiment/outline.ts';
 import type { Plan, PlannedPolicy } from '../../experiment/plan.ts';
 import { Recipe } from '../../experiment/recipe.ts';
-import type { ValuesByType } from '../../experiment/revision.ts';
 import { type Change, changesTo, REVISIONS, runOf } from '../../experiment/revisions.ts';
 import { checkpointRounds } from '../../experiment/schema.ts';
 import type { PhiloxKey } from '../../runtime/backend.ts';

@@ -81,7 +81,8 @@ export class Tuning {
   noiseSd(given?: PerArm, forUnitRewards = UNIT_SCALE.noiseSd): PerArm {
     const { arms, environment } = this.setting;
     armsAxis(arms.size, { noiseSd: given });
-    const noiseSd = given ?? environment.noiseSd ?? (environment.scale ? this.deviation() : forUnitRewards);
+    const stated = environment.scale?.noiseSd === 0 ? undefined : environment.noiseSd;
+    const noiseSd = given ?? stated ?? (environment.scale ? this.deviation() : forUnitRewards);
     return (this.#resolved.noiseSd = noiseSd);
   }
 
