@@ -12,6 +12,7 @@ import { eachArm, sum } from '../support/twins.ts';
 
 const weighted = (weights = 'auto', alpha = 2.01): Spec => ({ type: 'weighted-ucb', weights, alpha });
 const UCB = { type: 'ucb', alpha: 2.01 };
+const EXP3 = { type: 'exp3', rewardRange: [0, 1] };
 const ageing = (type: string, clock: string, arms = 150): Spec => ({ type, clock, arms });
 const ramp = (arms: number): Spec => ({ type: 'bernoulli', arms, means: 'ramp' });
 
@@ -19,23 +20,23 @@ const ramp = (arms: number): Spec => ({ type: 'bernoulli', arms, means: 'ramp' }
 type Figure3Row = [Spec, Spec, number[]];
 const FIGURE_3: Figure3Row[] = [
   [ramp(150), weighted(), [0.597, 0.0148, 0.6364, 0.0072, 0.7045, 0.0051, 1477.5, 0.5]],
-  [ramp(150), 'exp3', [0.5649, 0.0177, 0.6121, 0.0134, 0.69, 0.0105, 1550, 1.6]],
+  [ramp(150), EXP3, [0.5649, 0.0177, 0.6121, 0.0134, 0.69, 0.0105, 1550, 1.6]],
   [ageing('rarely-changing', 'pulls'), weighted(), [0.5989, 0.0241, 0.6377, 0.0223, 0.6997, 0.0196, 1467, 3]],
   [ageing('rotting', 'pulls'), weighted(), [0.2443, 0.0085, 0.1615, 0.0069, 0.1296, 0.0075, 2707, 2]],
   [ageing('drifting', 'pulls'), weighted(), [0.6801, 0.0254, 0.6643, 0.0257, 0.6882, 0.0241, 1496, 3]],
 ];
 const FIGURE_3_REST: Figure3Row[] = [
-  [ageing('rarely-changing', 'pulls'), 'exp3', [0.5492, 0.0275, 0.5913, 0.0249, 0.6662, 0.0206, 1634, 3]],
-  [ageing('rotting', 'pulls'), 'exp3', [0.225, 0.0106, 0.1591, 0.0114, 0.1792, 0.0174, 2630, 6]],
+  [ageing('rarely-changing', 'pulls'), EXP3, [0.5492, 0.0275, 0.5913, 0.0249, 0.6662, 0.0206, 1634, 3]],
+  [ageing('rotting', 'pulls'), EXP3, [0.225, 0.0106, 0.1591, 0.0114, 0.1792, 0.0174, 2630, 6]],
   [ageing('drifting', 'pulls'), weighted('horizon-window'), [0.59, 0.0275, 0.6275, 0.0203, 0.7694, 0.0135, 1067, 2]],
   [ageing('drifting', 'pulls'), UCB, [0.59, 0.0275, 0.6275, 0.0203, 0.6899, 0.0193, 1490, 3]],
-  [ageing('drifting', 'pulls'), 'exp3', [0.5575, 0.0291, 0.6028, 0.0255, 0.6778, 0.02, 1549, 3]],
+  [ageing('drifting', 'pulls'), EXP3, [0.5575, 0.0291, 0.6028, 0.0255, 0.6778, 0.02, 1549, 3]],
   [ageing('rarely-changing', 'rounds'), weighted(), [0.5775, 0.021, 0.5826, 0.0161, 0.5891, 0.0109, 2021, 2]],
   [ageing('rarely-changing', 'rounds'), UCB, [0.5901, 0.022, 0.6162, 0.0174, 0.6648, 0.0121, 1643, 2]],
-  [ageing('rarely-changing', 'rounds'), 'exp3', [0.5391, 0.0256, 0.5521, 0.0214, 0.5721, 0.0203, 2106, 3]],
+  [ageing('rarely-changing', 'rounds'), EXP3, [0.5391, 0.0256, 0.5521, 0.0214, 0.5721, 0.0203, 2106, 3]],
   [ageing('drifting', 'rounds'), weighted(), [0.6839, 0.0218, 0.6762, 0.0265, 0.7144, 0.024, 1400, 4]],
   [ageing('drifting', 'rounds'), UCB, [0.5899, 0.026, 0.628, 0.0186, 0.6909, 0.0168, 1517, 2]],
-  [ageing('drifting', 'rounds'), 'exp3', [0.5586, 0.0292, 0.6021, 0.0255, 0.6691, 0.0195, 1627, 3]],
+  [ageing('drifting', 'rounds'), EXP3, [0.5586, 0.0292, 0.6021, 0.0255, 0.6691, 0.0195, 1627, 3]],
 ];
 
 async function expectFigure3(environment: Spec, policy: Spec, expected: number[]): Promise<void> {

@@ -156,7 +156,7 @@ describeSlow('over ten million rounds', () => {
     'adwin with %j finds no change in a constant reward, and finds a late one of 0.01',
     async (params) => {
       const segments = [{ share: 0.9, means: [0.3] }, { means: [0.31] }];
-      const policies = [{ type: 'adwin', splits: 10_000, every: 100, ...params }];
+      const policies = [{ type: 'adwin', rewardRange: [0, 1], splits: 10_000, every: 100, ...params }];
       const experiment = { environment: { type: 'piecewise', noiseSd: 0, segments }, policies, curves: ['restarts'] };
       // e(x) + e(9,000,000) is 0.01 at x = 39,251.
       const checkpoints = [9_039_000, 9_040_000];
