@@ -102,7 +102,9 @@ export function storedCell({ plan, ...naming }: PlannedCell): Cell<StoredUnit> {
   const sharedInputs = inputsOf(recipe);
   const units = plan.policies.map((policy, i): StoredUnit => {
     const revised = revisedDefaultsOf(outline, i).map(({ number }) => number);
-    const request = revised.length > 0 ? hashOf([asToday(policy), revised]) : asBefore(policy);
+    // A plugin may hide what its base's defaults came to, so there a former default is never taken for one left out.
+    const unrevised = outline.policies[i].usesPlugins ? asToday : asBefore;
+    const request = revised.length > 0 ? hashOf([asToday(policy), revised]) : unrevised(policy);
     const others = [...new Set([asBefore(policy), asIfLeftOut(policy)])].filter((other) => other !== request);
     const asked = { request, ...(others.length > 0 && { formerRequests: others }) };
     const inputs = [...new Set([...sharedInputs, ...inputsOf(policy.recipe)])].sort();
