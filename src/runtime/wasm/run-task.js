@@ -6,7 +6,11 @@ const LANES = 4;
 const PAGE_BYTES = 2 ** 16;
 const REPORT_INTERVAL_MS = 100;
 
-const memory = new WebAssembly.Memory({ initial: 1 });
+/**
+ * Made on first use, since this module is also loaded where there is no WebAssembly.
+ * @type {WebAssembly.Memory | undefined}
+ */
+let memory;
 
 /**
  * @param {Task} task
@@ -14,6 +18,7 @@ const memory = new WebAssembly.Memory({ initial: 1 });
  */
 export function runTask(task, send) {
   const { map, slots, keep } = task;
+  memory ??= new WebAssembly.Memory({ initial: 1 });
   const missingBytes = map.end - memory.buffer.byteLength;
   if (missingBytes > 0) memory.grow(Math.ceil(missingBytes / PAGE_BYTES));
   new Int32Array(memory.buffer, map.args, task.words.length).set(task.words);
