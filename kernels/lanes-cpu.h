@@ -151,36 +151,6 @@ INLINE vf floor_f(vf x) {
 #endif
 #endif
 
-INLINE vi load(Rows rows, int row) { return rows[row]; }
-INLINE void store(Rows rows, int row, vi value) { rows[row] = value; }
-
-INLINE vi lookup(const int *table, vi index) {
-  vi found = {0};
-  EACH_LANE found[lane] = table[index[lane]];
-  return found;
-}
-
-// A table that fits one vector is a single permutation.
-INLINE vi lookup_short(const int *table, vi index, int length) {
-#if LANES == 16
-  if (length <= 16) return (vi)_mm512_permutexvar_epi32(I(index), _mm512_loadu_si512(table));
-#elif LANES == 8
-  if (length <= 8) return (vi)_mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)table), I(index));
-#endif
-  return lookup(table, index);
-}
-
-INLINE vi gather(Rows rows, vi row) { return lookup((const int *)rows, row * LANES + lane_numbers()); }
-
-INLINE void scatter(Rows rows, vi row, vi value) {
-  vi index = row * LANES + lane_numbers();
-#if LANES == 16
-  _mm512_i32scatter_epi32(rows, I(index), I(value), 4);
-#else
-  EACH_LANE((int *)rows)[index[lane]] = value[lane];
-#endif
-}
-
-// Four draws from one Philox block.
+// Four values for each lane: the draws of one Philox block, or the fields of a record.
 typedef struct { vf words[4]; } vq;
 INLINE vf quad_word(const vq *quad, int word) { return quad->words[word]; }

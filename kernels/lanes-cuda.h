@@ -1,4 +1,4 @@
-// The IR's primitives in CUDA: one thread a trial. lanes-cpu.h offers the same names.
+// The IR's primitives in CUDA: one thread a trial. lanes-cpu.h and memory-cpu.h offer the same names.
 
 #define INLINE static __device__ __forceinline__
 #define INFINITE __int_as_float(0x7f800000)
@@ -83,6 +83,21 @@ typedef struct { vf words[4]; } vq;
 INLINE vf quad_word(const vq *quad, int word) {
   vf w0 = quad->words[0], w1 = quad->words[1], w2 = quad->words[2], w3 = quad->words[3];
   return select_f(word & 2, select_f(word & 1, w3, w2), select_f(word & 1, w1, w0));
+}
+
+INLINE vq lookup_four(const int *table, vi index) {
+  const int *words = table + index;
+  return {{from_bits_i(__ldg(words)), from_bits_i(__ldg(words + 1)), from_bits_i(__ldg(words + 2)), from_bits_i(__ldg(words + 3))}};
+}
+
+// A packed buffer has the same layout as any other.
+#define gather_field gather
+#define scatter_field scatter
+INLINE vq gather_record(Rows rows, vi row) {
+  return {{from_bits_i(load(rows, row)), from_bits_i(load(rows, row + 1)), from_bits_i(load(rows, row + 2)), from_bits_i(load(rows, row + 3))}};
+}
+INLINE void scatter_record(Rows rows, vi row, vq record) {
+  for (int field = 0; field < 4; field++) store(rows, row + field, to_bits_f(record.words[field]));
 }
 
 // Every thread of the warp must reach this together.

@@ -24,11 +24,9 @@ function uniformAmongBest(score: Tensor, arms: Axis, random: Random): Tensor {
   const rank = score.equal(score.max()).cumSum();
   const tied = rank.at(sizeOf(arms).sub(1));
   const kth = (k: Tensor): Tensor => rank.lessEqual(k).sum();
-  const draw = (): Tensor => random.integer('arm', tied);
-  // Both forms give the same arm. With few arms ties are rare, so the ranks are computed only in rounds that have one.
-  return arms.size <= FEW_ARMS
-    ? when(tied.greater(1), () => kth(draw()), score.argMax())
-    : kth(when(tied.greater(1), draw, constant(0, 'int32')));
+  // Both tests give the same arm. Over a long axis, the second needs no pass of its own.
+  const hasTie = arms.size <= FEW_ARMS ? tied.greater(1) : score.secondMax().equal(score.max());
+  return when(hasTie, () => kth(random.integer('arm', tied)), score.argMax());
 }
 
 /** A uniform draw among some arms, given how many of them there are up to and including each arm. */

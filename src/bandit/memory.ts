@@ -2,7 +2,7 @@ import type { State, Tensor } from '../tensor/index.ts';
 import type { Feedback, Knowledge } from './round.ts';
 
 /** What an index needs to know of each arm. */
-export interface Evidence {
+export type Evidence = {
   /** The number of samples, or their total weight. */
   readonly count: Tensor;
   readonly total: Tensor;
@@ -12,7 +12,13 @@ export interface Evidence {
   readonly idle?: Tensor;
   /** Whether each arm has a sample, where that differs from a count above 0. */
   readonly sampled?: Tensor;
-}
+  /** count - total, where that is kept apart, since the difference loses its digits for a mean near 1. */
+  readonly failures?: Tensor;
+  /** What stands for ln t, where that is not the logarithm of `time`. */
+  readonly logTime?: Tensor;
+  /** The same evidence, with its sums and `logTime` all multiplied by one number. It then changes at fewer arms. */
+  readonly scaled?: Evidence;
+};
 
 /** Which of each arm's past samples count, and how much. A sample is the reward, unless another is given for it. */
 export interface Memory<S extends State = State, Recalled = Evidence> {

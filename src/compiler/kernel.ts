@@ -91,7 +91,7 @@ function structureOf({ scans, curves }: Program, nodes: Node[], isUnrolled: IsUn
   const idOf = numbering<Node>();
   const axisNumber = numbering<string>();
   const axisKey = (axis: Axis): string =>
-    `${axisNumber(axisIdentity(axis))}/${JSON.stringify(axis.name)}/${isUnrolled(axis) ? axis.size : axis.resizable}`;
+    `${axisNumber(axisIdentity(axis))}/${JSON.stringify(axis.name)}/${isUnrolled(axis) ? axis.size : axis.resizable}/${axis.packed}`;
   return JSON.stringify([
     nodes.map((node) => `${idOf(node)} ${describeNode(node, idOf, axisKey)}`),
     scans.map(({ round, carries }) => [round, ...carries.flatMap((c) => [c.variable, c.first, c.next])].map(idOf)),

@@ -11,6 +11,9 @@ export function axis(name: string, size: number, { resizable = false } = {}): Ax
   return { name, size, resizable };
 }
 
+/** For state whose rows have four numbers, and are read and written at indices that differ between trials. */
+export const fieldsAxis = (name: string): Axis => ({ ...axis(name, 4), packed: true });
+
 export const hasAxis = (axes: readonly Axis[], wanted: Axis): boolean => axes.some((own) => own.name === wanted.name);
 
 export const withoutAxes = (axes: readonly Axis[], removed: readonly Axis[]): Axis[] =>

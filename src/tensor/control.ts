@@ -1,5 +1,6 @@
 import { hasAxis } from './axis.ts';
 import { constant, param } from './create.ts';
+import { substitution } from './graph.ts';
 import { tensorWatch } from './model-error.ts';
 import { type Axis, type Node, variableNode } from './node.ts';
 import { mapState, type State, traceCarries, whereState, zipStates } from './state.ts';
@@ -14,13 +15,8 @@ export const enclosingLoops = (): Node[] => openLoops.flatMap(({ counter, times 
 /** Whether a condition holds in any of its elements. */
 export const anywhere = (condition: Tensor): Tensor => condition.axes.reduce((rest, axis) => rest.any(axis), condition);
 
-function resultsOf<S extends State>(region: Node, like: S): S {
-  let position = 0;
-  return mapState(
-    like,
-    ({ dtype, axes }) => new Tensor({ op: 'result', position: position++, dtype, axes, inputs: [region] }),
-  );
-}
+const resultOf = (region: Node, position: number, { dtype, axes }: Node): Tensor =>
+  new Tensor({ op: 'result', position, dtype, axes, inputs: [region] });
 
 /** What `loop` takes. */
 export interface Loop<S extends State> {
@@ -46,9 +42,19 @@ export function loop<S extends State>({ times, init, while: running, step }: Loo
       goOn = anywhere(active);
       return whereState(active, next, current);
     });
-    const variables = carries.map(({ variable }) => variable);
-    const inputs = [bound, goOn.node, ...carries.map(({ first }) => first), ...carries.map(({ next }) => next)];
-    return resultsOf({ op: 'loop', counter, variables, dtype: 'bool', axes: [], inputs }, state);
+    // What no pass changes is read from outside the loop, and not copied into it.
+    const [kept, changing] = [true, false].map((isKept) =>
+      carries.filter((one) => (one.next === one.variable) === isKept),
+    );
+    const inside =
+      kept.length > 0 ? substitution(new Map(kept.map((one) => [one.variable, one.first]))) : (node: Node) => node;
+    const variables = changing.map(({ variable }) => variable);
+    const [firsts, nexts] = [changing.map(({ first }) => first), changing.map(({ next }) => inside(next))];
+    const inputs = [bound, inside(goOn.node), ...firsts, ...nexts];
+    const region: Node = { op: 'loop', counter, variables, dtype: 'bool', axes: [], inputs };
+    return mapState(state, ({ node }) =>
+      variables.includes(node) ? resultOf(region, variables.indexOf(node), node) : new Tensor(inside(node)),
+    );
   } finally {
     openLoops.pop();
   }
@@ -66,7 +72,9 @@ export function when<S extends State>(condition: Tensor, compute: () => S, other
     fallbacks.push(fallback.node);
     return fallback;
   });
-  return resultsOf({ op: 'when', dtype: 'bool', axes: [], inputs: [test, ...values, ...fallbacks] }, otherwise);
+  const region: Node = { op: 'when', dtype: 'bool', axes: [], inputs: [test, ...values, ...fallbacks] };
+  let position = 0;
+  return mapState(otherwise, ({ node }) => resultOf(region, position++, node));
 }
 
 /** `when` for a condition with axes: elements of `compute()` replace those of `otherwise` where it holds. */

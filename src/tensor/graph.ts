@@ -25,7 +25,7 @@ export function memoized<T>(compute: (node: Node, self: (node: Node) => T) => T)
   return self;
 }
 
-const withInputs = (node: Node, inputs: Node[]): Node =>
+export const withInputs = (node: Node, inputs: Node[]): Node =>
   inputs.every((input, i) => input === node.inputs[i]) ? node : { ...node, inputs };
 
 /** Returns a function that copies a graph with some nodes replaced. */
@@ -82,7 +82,8 @@ export function numbering<T>(): (item: T) => number {
   };
 }
 
-export const axisIdentity = ({ name, size, resizable }: Axis): string => `${name}\0${size}\0${resizable}`;
+export const axisIdentity = ({ name, size, resizable, packed = false }: Axis): string =>
+  `${name}\0${size}\0${resizable}\0${packed}`;
 
 /** Returns a function that merges common subexpressions. Params and variables are equal only to themselves. */
 export function deduplication(): (node: Node) => Node {

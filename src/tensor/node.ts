@@ -4,6 +4,8 @@ export interface Axis {
   readonly size: number;
   /** The size is a run-time argument even when small, so one kernel serves every size. */
   readonly resizable: boolean;
+  /** The axis holds the four fields of a record. As a tensor's last axis, a trial's fields lie side by side in memory. */
+  readonly packed?: boolean;
 }
 
 /** The type of a tensor's elements. */
@@ -38,7 +40,7 @@ export type ElementwiseOp =
   | 'toFloat'
   | 'toInt';
 
-export type Reduction = 'sum' | 'max' | 'min' | 'argMax' | 'any' | 'anyNaN';
+export type Reduction = 'sum' | 'max' | 'secondMax' | 'min' | 'argMax' | 'any' | 'anyNaN';
 export type DrawKind = 'uniform' | 'normal';
 
 /** What a node does. The comments list its inputs. */

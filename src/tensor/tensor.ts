@@ -219,6 +219,11 @@ export class Tensor {
     return reduce('max', coerce(this.node, numericType([this.node]), 'max()'), axis);
   }
 
+  /** The largest element once the largest is taken out, so the maximum itself if two tie. With one element, -Infinity. */
+  secondMax(axis?: Axis): Tensor {
+    return reduce('secondMax', this.toFloat().node, axis);
+  }
+
   min(axis?: Axis): Tensor {
     return reduce('min', coerce(this.node, numericType([this.node]), 'min()'), axis);
   }

@@ -1,6 +1,6 @@
 // A tensor that differs from an earlier one only at a few indices, or only in rounds in which a `when` is taken.
 import { withoutAxes } from './axis.ts';
-import { type Node, type NodeOf, whenParts } from './node.ts';
+import { type Carry, loopParts, type Node, type NodeOf, whenParts } from './node.ts';
 import { constantNode, elementwiseNode } from './typing.ts';
 
 export type Write = NodeOf<'setAt' | 'addAt'>;
@@ -17,10 +17,11 @@ export type Update = Write | Overwrite;
 
 export const isWrite = (update: Update): update is Write => update.op !== 'overwrite';
 
-/** The updates, oldest first, that turn one tensor into another; undefined if it changes in any other way. */
-export function updatesBetween(old: Node, fresh: Node): Update[] | undefined {
+/** Undoes a tensor's updates until it is `old`, or has none left. They are listed oldest first. */
+function unwound(old: Node, fresh: Node): { origin: Node; updates: Update[] } {
   const updates: Update[] = [];
-  for (let node = fresh; node !== old;) {
+  let node = fresh;
+  while (node !== old) {
     const [source] = node.inputs;
     if (node.op === 'setAt' || node.op === 'addAt') {
       updates.unshift(node);
@@ -29,9 +30,40 @@ export function updatesBetween(old: Node, fresh: Node): Update[] | undefined {
       const { condition, values, fallbacks } = whenParts(source);
       updates.unshift({ op: 'overwrite', result: node, condition, value: values[node.position] });
       node = fallbacks[node.position];
-    } else return undefined;
+    } else break;
   }
-  return updates;
+  return { origin: node, updates };
+}
+
+/** The updates, oldest first, that turn one tensor into another; undefined if it changes in any other way. */
+export function updatesBetween(old: Node, fresh: Node): Update[] | undefined {
+  const { origin, updates } = unwound(old, fresh);
+  return origin === old ? updates : undefined;
+}
+
+/** A loop that starts from a tensor, with the loop's own carry for it. */
+export interface LoopFrom {
+  readonly loop: NodeOf<'loop'>;
+  readonly carry: Carry;
+  readonly result: NodeOf<'result'>;
+}
+
+/** The loops, in order, if a tensor turns into another by going through them and then through any updates. */
+export function loopsBetween(old: Node, fresh: Node): LoopFrom[] {
+  const loops: LoopFrom[] = [];
+  for (let result = unwound(old, fresh).origin; result !== old; result = loops[0].carry.first) {
+    const [loop] = result.inputs;
+    if (result.op !== 'result' || loop.op !== 'loop') return [];
+    loops.unshift({ loop, carry: loopParts(loop).carries[result.position], result });
+  }
+  return loops;
+}
+
+/** Whether a tensor turns into another by updates alone, in loops or after them. */
+export function isUpdated(old: Node, fresh: Node): boolean {
+  const loops = loopsBetween(old, fresh);
+  if (loops.length === 0) return updatesBetween(old, fresh) !== undefined;
+  return loops.every(({ carry }) => isUpdated(carry.variable, carry.next));
 }
 
 /** The results of one `when`. */

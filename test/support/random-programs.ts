@@ -66,6 +66,7 @@ class Grower {
       () => tame(x.sum(extra).mul(0.25)),
       () => x.max(extra),
       () => x.min(extra),
+      () => x.secondMax(extra),
       () => tame(x.argMax(extra).mul(0.5)),
       () => x.greater(1).any(extra).toFloat(),
       () => x.at({ [extra.name]: this.index(pool, []) }),
@@ -89,6 +90,17 @@ class Grower {
     return this.number(2) === 0 ? target.setAt(position, value) : target.addAt(position, value);
   }
 
+  /** Writes that read what earlier passes wrote. Some trials may leave the loop before others. */
+  writtenInLoop(target: Tensor, pool: Tensor[]): Tensor {
+    const passes = this.number(2) === 0 ? undefined : this.fit(this.one(pool).toFloat(), [], pool);
+    return loop({
+      times: 1 + this.number(3),
+      init: target,
+      while: passes && ((_, pass) => pass.less(passes)),
+      step: (own, pass) => this.written(own, [...pool.slice(0, 4), pass, own]),
+    });
+  }
+
   next(variable: Tensor, pool: Tensor[]): Tensor {
     if (variable.axes.length === 0 || this.number(2) === 0) {
       return tame(this.fit(this.one(pool.slice(-6)).toFloat(), variable.axes, pool).add(variable.mul(0.5)));
@@ -100,6 +112,7 @@ class Grower {
         () => this.written(target, pool),
         () => rarely(test(), tame(this.fit(this.one(pool).toFloat(), target.axes, pool).sub(target)), target),
         () => whereState(test(), update(target), target),
+        () => this.writtenInLoop(target, pool),
       ])();
     const once = update(variable);
     return this.number(2) === 0 ? once : update(once);
@@ -148,7 +161,13 @@ class Grower {
         () => tame(x.mul(beside(x))),
         () => tame(x.div(x.abs().add(1)).mul(7.01)),
         () => where(x.less(beside(x)).or(x.equal(1)), x.neg(), x.maximum(0.5)),
-        () => x.mul(4).toInt().mod(7).add(x.toInt().floorDiv(3)).toFloat(),
+        () =>
+          x
+            .mul(4)
+            .toInt()
+            .mod(this.one([7, 8]))
+            .add(x.toInt().floorDiv(this.one([2, 3])))
+            .toFloat(),
         () => this.fit(x, x.axes.slice(1), pool),
         () => this.fit(x, [], pool),
         () => (first ? tame(x.cumSum(first).mul(0.25)) : x),

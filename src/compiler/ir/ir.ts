@@ -67,7 +67,8 @@ export const OPERATIONS = {
   quad: 'quad',
   quadWord: 'float32', // (quad, scalar)
   lookup: 'int32', // (scalar, index): the word of the kernel's arguments at their sum
-  lookupShort: 'int32', // (scalar, index, constant): the same, for an index below the constant
+  lookupFour: 'quad', // (scalar, index): that word, and the three after it
+  lookupShort: 'int32', // (scalar, index, scalar): the same, for an index below the last operand, which is quicker if small
 } as const;
 
 export type Op = keyof typeof OPERATIONS;
@@ -80,6 +81,8 @@ export type Area = 'state' | 'traversed' | 'records';
 
 /** Row `firstRow + row + shift` of an area. A row holds an int32 for each lane. Each lane may name a row of its own. */
 export interface Address {
+  /** The buffer is read and written mostly as quads, which are four rows each. A target may lay it out to suit that. */
+  readonly isPacked?: boolean;
   readonly place: { readonly area: Area };
   readonly firstRow: Operand;
   readonly row: Operand;

@@ -106,10 +106,10 @@ export class Writer {
     return this.variable(variable, variable.scalar);
   }
 
-  /** Loads a row. The load is not hoisted out of the scopes `after`. */
-  load(address: Address, after: readonly Scope[]): Value {
-    const key = `load ${address.firstRow.name} ${address.row.name} ${address.shift}`;
-    return this.#once(key, 'int32', false, after, (target) => ({ kind: 'load', target, address }));
+  /** Loads a row, or four as a quad. The load is not hoisted out of the scopes `after`. */
+  load(address: Address, after: readonly Scope[], dtype: 'int32' | 'quad' = 'int32'): Value {
+    const key = `load ${dtype} ${address.firstRow.name} ${address.row.name} ${address.shift}`;
+    return this.#once(key, dtype, false, after, (target) => ({ kind: 'load', target, address }));
   }
 
   /** `options[index]`, by comparing and selecting. */

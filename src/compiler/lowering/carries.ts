@@ -1,7 +1,14 @@
 import { type Axis, withoutAxes } from '../../tensor/axis.ts';
 import { memoized } from '../../tensor/graph.ts';
-import { type Carry, loopParts, type Node, type NodeOf } from '../../tensor/node.ts';
-import { isWrite, type Overwrite, type Update, updatesBetween, type Write } from '../../tensor/updates.ts';
+import type { Carry, Node } from '../../tensor/node.ts';
+import {
+  isWrite,
+  loopsBetween,
+  type Overwrite,
+  type Update,
+  updatesBetween,
+  type Write,
+} from '../../tensor/updates.ts';
 import { type Buffer, coordinate, type Coordinates, NO_COORDINATES, type Storage, type Value } from '../ir/scope.ts';
 import type { Body } from '../passes/analysis.ts';
 import { type Lowering, OverwriteHazard } from './lowering.ts';
@@ -64,16 +71,16 @@ function stageOverwrite(lowering: Lowering, { result, condition }: Overwrite, bu
   return () => out.branch(test, () => memory.loops(buffer.axes, copy));
 }
 
-/** Computes what an update writes, before any old state is overwritten. Returns the steps that write it. */
-function stage(lowering: Lowering, update: Update, buffer: Buffer): (() => void)[] {
+/** Computes what an update writes, before any old state is overwritten. Returns the step that writes it. */
+function stage(lowering: Lowering, update: Update, buffer: Buffer): () => void {
   const { memory, analysis } = lowering;
-  if (!isWrite(update)) return [stageOverwrite(lowering, update, buffer)];
-  if (!restOf(update).every(analysis.isUnrolled)) return [stageRow(lowering, update, buffer)];
-  return memory.unrolled(restOf(update)).map((rest) => {
+  if (!isWrite(update)) return stageOverwrite(lowering, update, buffer);
+  if (!restOf(update).every(analysis.isUnrolled)) return stageRow(lowering, update, buffer);
+  const elements = memory.unrolled(restOf(update)).map((rest) => {
     const at = lowering.indexed(update, rest);
-    const value = lowering.evaluate(update, at);
-    return () => memory.store(buffer, at, value);
+    return { at, value: lowering.evaluate(update, at) };
   });
+  return () => memory.storeAll(buffer, elements);
 }
 
 /**
@@ -93,11 +100,13 @@ function readRingsEarly(lowering: Lowering): void {
   }
 }
 
-/** If a loop starts from a carry and ends with its next value: the loop's own variable for it. */
-function borrowerOf({ variable, next }: Carry): Node | undefined {
-  if (next.op !== 'result' || next.inputs[0].op !== 'loop') return undefined;
-  const own = loopParts(next.inputs[0]).carries[next.position];
-  return own.first === variable ? own.variable : undefined;
+/** The loops that can work on a carry in place: each starts where the last ended, and only sparse updates follow. */
+function loanOf(lowering: Lowering, held: Held) {
+  if (!('buffer' in held) || lowering.hazards.unlent.has(held.variable)) return [];
+  const loops = loopsBetween(held.variable, held.next);
+  if (loops.length === 0) return [];
+  const afterLoops = { ...held, variable: loops[loops.length - 1].result };
+  return sparseUpdates(lowering, afterLoops) ? [{ held, loops, afterLoops }] : [];
 }
 
 /**
@@ -105,16 +114,13 @@ function borrowerOf({ variable, next }: Carry): Node | undefined {
  * not follow from that loop is computed first, while the old state is whole.
  */
 export function advanceCarries(lowering: Lowering, carries: readonly Held[]): void {
-  const loans = carries.flatMap((held) => {
-    const borrower = 'buffer' in held && !lowering.hazards.unlent.has(held.variable) && borrowerOf(held);
-    return borrower ? [{ held, borrower }] : [];
-  });
-  for (const { held, borrower } of loans) lowering.lend(held.variable, held.buffer, borrower);
-  const loops = new Set(loans.map(({ held }) => held.next.inputs[0]));
+  const loans = carries.flatMap((held) => loanOf(lowering, held));
+  for (const { held, loops: own } of loans) for (const { carry } of own) lowering.lend(held.variable, carry.variable);
+  const loops = new Set<Node>(loans.flatMap((loan) => loan.loops.map(({ loop }) => loop)));
   const follows = memoized<boolean>((node, self) => loops.has(node) || node.inputs.some(self));
-  const others = carries.filter((held) => !loans.some((loan) => loan.held === held));
+  const others = carries.map((held) => loans.find((loan) => loan.held === held)?.afterLoops ?? held);
   const ordered = [...others.filter(({ next }) => !follows(next)), ...others.filter(({ next }) => follows(next))];
-  overwrite(lowering, ordered, () => loans.forEach(({ held }) => lowering.result(held.next as NodeOf<'result'>)));
+  overwrite(lowering, ordered, () => loans.forEach(({ afterLoops }) => lowering.result(afterLoops.variable)));
   lowering.endLoans(loans.map(({ held }) => held.variable));
 }
 
@@ -134,7 +140,7 @@ function overwrite(lowering: Lowering, carries: readonly Held[], lastReads: () =
       continue;
     }
     const updates = sparseUpdates(lowering, held);
-    lateWrites.push(...(updates ?? []).flatMap((update) => stage(lowering, update, held.buffer)));
+    lateWrites.push(...(updates ?? []).map((update) => stage(lowering, update, held.buffer)));
     if (updates) continue;
     if (lowering.hazards.staged.has(variable)) lowering.materialize(next);
     const shape = variable.axes.flatMap((axis) => (lowering.analysis.isUnrolled(axis) ? [] : [axis.name, axis.size]));

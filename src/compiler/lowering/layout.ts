@@ -35,8 +35,15 @@ export interface Binding {
   readonly traversedRows: number;
 }
 
-/** A table may be read a whole vector at a time, so this many words follow the last. */
-const PADDING = 16;
+/** A table may be read two whole vectors at a time, so this many words follow the last. */
+const PADDING = 32;
+
+/** A CPU keeps a trial's words of this many rows together, so that two neighbouring records share a cache line. */
+const PACKED_ROWS = 8;
+
+/** Whether a buffer is a list of records, of a length that is not compiled in. */
+export const isPacked = (axes: readonly Axis[]): boolean =>
+  axes.at(-1)?.packed === true && axes.some(({ resizable }) => resizable);
 
 /** Records a kernel's arguments and working memory by position, so that it can run any program of its structure. */
 export class Layout {
@@ -71,7 +78,8 @@ export class Layout {
       this.#arguments.reduce((row, argument, position) => {
         if (argument.kind !== 'buffer' || argument.place.area !== area) return row;
         firstRows[position] = row;
-        return row + elementCount(argument.axes.map((axis) => axes[axis]));
+        const own = argument.axes.map((axis) => axes[axis]);
+        return row + (isPacked(own) ? Math.ceil(elementCount(own) / PACKED_ROWS) * PACKED_ROWS : elementCount(own));
       }, first);
     const traversedRows = layOut('traversed', 0);
     const stateRows = layOut('state', this.#fixedRows + traversedRows);

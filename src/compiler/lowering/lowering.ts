@@ -1,6 +1,6 @@
 import type { Axis } from '../../tensor/axis.ts';
 import { axisIdentity, numbering, topologicalOrder } from '../../tensor/graph.ts';
-import type { Node, NodeOf } from '../../tensor/node.ts';
+import type { Carry, Node, NodeOf } from '../../tensor/node.ts';
 import {
   type Buffer,
   coordinate,
@@ -18,6 +18,9 @@ import type { Memory } from './memory.ts';
 
 /** A loop whose body costs less than this is held back by latency and loop overhead, not by arithmetic. */
 const LIGHT_TRAVERSAL = 20;
+
+/** A CPU cannot see past arithmetic that costs more than this to the next element's, so two are written side by side. */
+const LONG_ARITHMETIC = 200;
 
 /** Thrown when updating a variable in place would read state that is already overwritten. */
 export class OverwriteHazard extends Error {
@@ -37,8 +40,6 @@ export interface Hazards {
   readonly unlent: ReadonlySet<Node>;
 }
 
-type Loan = { readonly owner: Node; readonly buffer: Buffer };
-
 /** How each kind of node is written. The rules call back into lowering, so they are handed to it. */
 export interface Rules {
   element(lowering: Lowering, node: Node, at: Coordinates): Value;
@@ -55,8 +56,8 @@ export class Lowering {
   /** Told of every read of a buffer, while state is being overwritten. */
   onLoad?: (buffer: Buffer, at: Coordinates, value: Value) => void;
   readonly #idOf = numbering<Node>();
-  /** By a loop's variable: the state that it may work on in place. */
-  readonly #loans = new Map<Node, Loan>();
+  /** By a loop's variable: the state whose buffer it may work on in place. */
+  readonly #loans = new Map<Node, Node>();
   /** The buffers that a loop has taken over, each with the variable whose old value it no longer holds. */
   readonly #taken = new Map<Buffer, Node>();
 
@@ -91,8 +92,8 @@ export class Lowering {
     return this.rules.result(this, node);
   }
 
-  lend(owner: Node, buffer: Buffer, borrower: Node): void {
-    this.#loans.set(borrower, { owner, buffer });
+  lend(owner: Node, borrower: Node): void {
+    this.#loans.set(borrower, owner);
   }
 
   isLentTo(borrower: Node): boolean {
@@ -103,11 +104,13 @@ export class Lowering {
    * The buffer that a loop may update in place. It gets a new name, so that loads from before the loop are not reused
    * inside it.
    */
-  borrow(borrower: Node): Buffer {
-    const loan = this.#loans.get(borrower) as Loan;
-    this.#loans.delete(borrower);
-    this.#taken.set(loan.buffer, loan.owner);
-    return { ...loan.buffer, firstRow: this.out.variable(loan.buffer.firstRow, true) };
+  borrow({ variable, first }: Carry): Buffer {
+    const { buffer } = (first.op === 'result' ? this.result(first) : this.storageOf(first)) as { buffer: Buffer };
+    const owner = this.#loans.get(variable) as Node;
+    if (this.#taken.has(buffer)) throw new OverwriteHazard(owner, true);
+    this.#loans.delete(variable);
+    this.#taken.set(buffer, owner);
+    return { ...buffer, firstRow: this.out.variable(buffer.firstRow, true) };
   }
 
   /** Returns the borrowed buffers to their variables, once the body has written its next state. */
@@ -197,7 +200,23 @@ export class Lowering {
     for (const shape of new Set(fills.map(shapeOf))) {
       const group = fills.filter((fill) => shapeOf(fill) === shape);
       const { axes } = group[0].buffer;
-      this.prepareTraversal(group.map(({ node }) => node));
+      const nodes = group.map(({ node }) => node);
+      this.prepareTraversal(nodes);
+      if (
+        this.memory.inRound &&
+        axes.length === 1 &&
+        !this.analysis.isUnrolled(axes[0]) &&
+        this.#isLongArithmetic(nodes)
+      ) {
+        this.memory.loopOverPairs(axes[0], (indices) => {
+          const places = indices.map((index) => moved(NO_COORDINATES, axes[0], index));
+          const writes = places.flatMap((at) =>
+            group.map(({ buffer, node }) => ({ buffer, at, value: this.evaluate(node, at) })),
+          );
+          for (const { buffer, at, value } of writes) this.memory.store(buffer, at, value);
+        });
+        continue;
+      }
       this.memory.loops(axes, (outer) => {
         for (const at of this.memory.unrolled(axes.filter(this.analysis.isUnrolled), outer))
           for (const { buffer, node } of group) this.memory.store(buffer, at, this.evaluate(node, at));
@@ -214,6 +233,13 @@ export class Lowering {
 
   keep(node: Node, buffer: Buffer): void {
     this.out.scope.storage.set(node, { kind: 'memory', buffer, scope: this.out.scope });
+  }
+
+  #isLongArithmetic(roots: readonly Node[]): boolean {
+    const nodes = this.traversed(roots).filter((node) => !this.storageOf(node));
+    return (
+      nodes.every(({ op }) => op !== 'draw') && nodes.reduce((cost, node) => cost + ownCost(node), 0) > LONG_ARITHMETIC
+    );
   }
 
   #key(node: Node, at: Coordinates): string {

@@ -13,7 +13,10 @@ import {
 import type { Writer } from '../ir/writer.ts';
 import { fromWord, toWord } from '../maths/operations.ts';
 import type { IsUnrolled } from '../passes/unrolling.ts';
-import { axisPosition, type Inventory, type Layout } from './layout.ts';
+import { axisPosition, type Inventory, isPacked, type Layout } from './layout.ts';
+
+/** Up to this many rows, loading them all and selecting one for each lane is quicker than a gather. */
+const MOST_LOADS_FOR_A_GATHER = 8;
 
 /** Addresses a kernel's arguments and working memory, and walks axes. */
 export class Memory {
@@ -44,15 +47,18 @@ export class Memory {
 
   /** The word that holds an element of a param. */
   paramWord(node: Node, at: Coordinates): Value {
-    const { add, lookup, lookupShort } = this.out.ops;
+    const { add, lookup, lookupFour, lookupShort, quadWord, toBits } = this.out.ops;
     const position = this.layout.argument({ kind: 'param', index: this.inventory.params.indexOf(node) });
     const last = node.axes.at(-1);
     if (!last) return lookup(0, position);
     const table = this.argument(position);
     const column = coordinate(at, last);
     const row = this.offset(node.axes, moved(at, last, this.out.constant(0)));
-    const isShort = row.scalar && !column.scalar && this.isUnrolled(last);
-    return isShort ? lookupShort(add(table, row), column, last.size) : lookup(table, add(row, column));
+    // Where each lane reads along a row of its own, four words at a time take a quarter of the loads.
+    if (!row.scalar && column.past)
+      return toBits(quadWord(lookupFour(add(table, column.past.origin), row), column.past.shift));
+    const isShort = row.scalar && !column.scalar;
+    return isShort ? lookupShort(add(table, row), column, this.size(last)) : lookup(table, add(row, column));
   }
 
   /** A buffer in working memory: a new one, unless its place is given. */
@@ -70,12 +76,46 @@ export class Memory {
     const looped = axes.filter((axis) => !this.isUnrolled(axis));
     if (this.inRound && looped.length > 0 && looped.every((axis) => coordinate(at, axis).traverses))
       place.area = 'traversed';
+    const field = this.#fieldAt(buffer, at);
+    if (field !== undefined) {
+      const record = this.#recordAddress(buffer, at);
+      const { quadWord, toBits } = this.out.ops;
+      return fromWord(
+        this.out,
+        toBits(quadWord(this.out.load(record, [record.row.scope, scope], 'quad'), this.out.constant(field))),
+        dtype,
+      );
+    }
+    const [open, ...others] = axes.filter((axis) => !coordinate(at, axis).scalar);
+    if (others.length === 0 && axes.includes(open) && this.isUnrolled(open) && open.size <= MOST_LOADS_FOR_A_GATHER) {
+      const options = this.unrolled([open], at).map((element) => this.load(buffer, element, scope));
+      return this.out.pick(coordinate(at, open), options);
+    }
     const address = this.#address(buffer, at);
     return fromWord(this.out, this.out.load(address, [address.row.scope, scope]), dtype);
   }
 
   store(buffer: Buffer, at: Coordinates, value: Value): void {
     this.out.emit({ kind: 'store', address: this.#address(buffer, at), value: toWord(this.out, value) });
+  }
+
+  /** Stores some elements. The four fields of a record are one store. */
+  storeAll(buffer: Buffer, elements: readonly { at: Coordinates; value: Value }[]): void {
+    const records = elements.map(({ at }, i) => this.#fieldAt(buffer, at) === i && this.#recordAddress(buffer, at));
+    const [record] = records;
+    if (!record || records.length !== 4 || !records.every((own) => own && own.row.name === record.row.name))
+      return elements.forEach(({ at, value }) => this.store(buffer, at, value));
+    const words = elements.map(({ value }) => this.out.ops.fromBits(toWord(this.out, value)));
+    this.out.emit({ kind: 'store', address: record, value: this.out.ops.quad(...words) });
+  }
+
+  /** Which field of a record an element is, if the buffer is packed and that is known. */
+  #fieldAt({ axes, place }: Buffer, at: Coordinates): number | undefined {
+    return isPacked(axes) && place.area !== 'records' ? coordinate(at, axes[axes.length - 1]).constant : undefined;
+  }
+
+  #recordAddress(buffer: Buffer, at: Coordinates): Address & { row: Value } {
+    return this.#address(buffer, moved(at, buffer.axes[buffer.axes.length - 1], this.out.constant(0)));
   }
 
   /** Neighbouring elements share their address arithmetic, and differ only in a constant. */
@@ -85,6 +125,7 @@ export class Memory {
     return {
       place,
       firstRow,
+      isPacked: isPacked(axes) && place.area !== 'records',
       row: this.offset(axes, past ? moved(at, last, past.origin) : at),
       shift: past?.shift ?? 0,
     };
@@ -120,6 +161,15 @@ export class Memory {
     this.count(shiftRight(this.size(axis), 2), isSplit, (block) => {
       const origin = mul(4, block);
       visit([0, 1, 2, 3].map((shift) => ({ ...add(origin, shift), traverses: true, past: { origin, shift } })));
+    });
+  }
+
+  /** Visits an axis two elements at a time. The last element of an odd number is visited twice. */
+  loopOverPairs(axis: Axis, visit: (indices: Value[]) => void): void {
+    const { add, minimum, mul, shiftRight, sub } = this.out.ops;
+    this.count(shiftRight(add(this.size(axis), 1), 1), false, (pair) => {
+      const indices = [mul(2, pair), minimum(add(mul(2, pair), 1), sub(this.size(axis), 1))];
+      visit(indices.map((index) => ({ ...index, traverses: true })));
     });
   }
 

@@ -1,6 +1,7 @@
-import type { Axis } from '../../tensor/axis.ts';
+import { type Axis, elementCount } from '../../tensor/axis.ts';
+import { axisIdentity } from '../../tensor/graph.ts';
 import { LARGEST_EXACT_INTEGER, type Node, type NodeOf } from '../../tensor/node.ts';
-import { coordinate, type Coordinates, moved, NO_COORDINATES, type Value } from '../ir/scope.ts';
+import { coordinate, type Coordinates, moved, type Value } from '../ir/scope.ts';
 import { Writer } from '../ir/writer.ts';
 import { fromWord, toWord } from '../maths/operations.ts';
 import type { Lowering } from './lowering.ts';
@@ -55,6 +56,23 @@ function foldOf(lowering: Lowering, { reduction, axis, dtype, inputs: [input] }:
       const fold = simple(extreme, (best, at) => better(element(at), best));
       return { ...fold, merge: ([a], [b]) => [better(b, a)] };
     }
+    case 'secondMax': {
+      const none = out.constant(-Infinity, 'float32');
+      // A NaN is passed over, as it is by `max`.
+      const take = ([best, second]: Value[], at: Coordinates): Value[] => [
+        maximum(element(at), best),
+        maximum(minimum(best, element(at)), second),
+      ];
+      return {
+        empty: [none, none],
+        step: (running, elements) => elements.reduce(take, running),
+        merge: ([bestA, secondA], [bestB, secondB]) => [
+          maximum(bestB, bestA),
+          maximum(minimum(bestA, bestB), maximum(secondB, secondA)),
+        ],
+        finish: ([, second]) => second,
+      };
+    }
     case 'anyNaN':
       return {
         empty: [out.constant(1, 'bool')],
@@ -97,26 +115,39 @@ export function lowerReduction(lowering: Lowering, node: Reduce, at: Coordinates
     return fold.finish(start ? fold.step(start, elements.slice(1)) : fold.step(fold.empty, elements));
   }
   const indices = node.axes.map((axis) => coordinate(at, axis));
-  const group = [node, ...siblingsOf(lowering, node)];
-  const results = lowering.atHome(node, indices, () => reduceInOneLoop(lowering, group, at));
-  group.forEach((member, i) => lowering.remember(member, at, results[i]));
-  return results[0];
+  const nodes = [node, ...siblingsOf(lowering, node, at)];
+  const group = sideBySide(lowering, node.axes, at).flatMap((outer) => nodes.map((own) => ({ node: own, outer })));
+  const results = lowering.atHome(node, indices, () => reduceInOneLoop(lowering, group));
+  group.forEach((member, i) => lowering.remember(member.node, member.outer, results[i]));
+  return lowering.known(node, at) as Value;
+}
+
+/** More running values than this would not stay in registers. */
+const MOST_SIDE_BY_SIDE = 8;
+
+/**
+ * The elements to work out together with one that is asked for: all of them, if they are few and written out. Each step
+ * of a sum waits for the last, so several in one loop take little longer than one.
+ */
+function sideBySide({ analysis, memory }: Lowering, axes: readonly Axis[], at: Coordinates): Coordinates[] {
+  const isWrittenOut = axes.every((axis) => analysis.isUnrolled(axis) && coordinate(at, axis).constant !== undefined);
+  return isWrittenOut && elementCount(axes) <= MOST_SIDE_BY_SIDE ? memory.unrolled(axes, at) : [at];
 }
 
 /** The other reductions that this body needs and that can share the node's loop. */
-function siblingsOf(lowering: Lowering, node: Reduce): Reduce[] {
-  if (node.axes.length > 0) return [];
+function siblingsOf(lowering: Lowering, node: Reduce, at: Coordinates): Reduce[] {
   const { level } = lowering.analysis;
+  const shapeOf = ({ axes }: Node): string => axes.map(axisIdentity).sort().join();
   return [...lowering.body.needed].filter(
     (other): other is Reduce =>
       other !== node &&
       other.op === 'reduce' &&
-      other.axes.length === 0 &&
+      shapeOf(other) === shapeOf(node) &&
       other.axis.name === node.axis.name &&
       other.axis.size === node.axis.size &&
       level(other) === level(node) &&
       lowering.home(other) === lowering.home(node) &&
-      !lowering.known(other, NO_COORDINATES),
+      !lowering.known(other, at),
   );
 }
 
@@ -166,30 +197,43 @@ function joinedAt(out: Writer, fold: Fold, own: Value[], distance: Value): Value
   return fold.join?.(a, b) ?? fold.merge?.(a, b, 0) ?? own;
 }
 
-function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates): Value[] {
+/** One element of a reduction. */
+type Member = { readonly node: Reduce; readonly outer: Coordinates };
+
+function reduceInOneLoop(lowering: Lowering, group: Member[]): Value[] {
   const { out, memory, analysis } = lowering;
-  const { axis } = group[0];
-  const inputs = group.map(({ inputs: [input] }) => input);
+  const { axis } = group[0].node;
+  const inputs = [...new Set(group.map(({ node }) => node.inputs[0]))];
+  const isAlone = group.every(({ outer }) => outer === group[0].outer);
   const inFours = lowering.prepareTraversal(inputs);
   const stores = storesFor(lowering, inputs, axis);
   // The argMax over the same input, if there is one. It tracks the maximum anyway, so a max can reuse it.
-  const keeperOf = ({ reduction, inputs: [input] }: Reduce): Reduce | undefined =>
-    group.find((other) => reduction === 'max' && other.reduction === 'argMax' && other.inputs[0] === input);
-  const folded = group.filter((node) => !keeperOf(node));
+  const keeperOf = ({ node, outer }: Member): Member | undefined =>
+    group.find(
+      (other) =>
+        node.reduction === 'max' &&
+        other.node.reduction === 'argMax' &&
+        other.node.inputs[0] === node.inputs[0] &&
+        other.outer === outer,
+    );
+  const folded = group.filter((member) => !keeperOf(member));
   // A light loop keeps four running values, so that each step need not wait for the one before.
-  const folds = folded.map((node) => {
+  const folds = folded.map(({ node, outer }) => {
     const fold = foldOf(lowering, node);
-    const chains = Array.from({ length: inFours && fold.merge ? 4 : 1 }, () => fold.empty.map((v) => out.variable(v)));
-    return { fold, chains };
+    const chains = Array.from({ length: inFours && isAlone && fold.merge ? 4 : 1 }, () =>
+      fold.empty.map((v) => out.variable(v)),
+    );
+    return { fold, chains, outer };
   });
   const update = (variables: Value[], next: (running: Value[]) => Value[]): void =>
     next(variables.map((variable) => out.snapshot(variable))).forEach((value, i) => out.assign(variables[i], value));
-  const take = (elements: Coordinates[]): void => {
-    for (const { fold, chains } of folds) {
+  const take = (indices: Value[]): void => {
+    for (const { fold, chains, outer } of folds) {
+      const elements = indices.map((index) => moved(outer, axis, index));
       if (chains.length !== elements.length) update(chains[0], (running) => fold.step(running, elements));
       else chains.forEach((chain, i) => update(chain, (running) => fold.step(running, [elements[i]], elements[0])));
     }
-    elements.forEach((at) => stores.write(at));
+    for (const index of indices) stores.write(moved(group[0].outer, axis, index));
   };
   // A trial's threads split a reduction if the order of its elements cannot matter, and it stores nothing. Inside
   // another split reduction each thread holds a different element, and so reduces it alone.
@@ -205,22 +249,23 @@ function reduceInOneLoop(lowering: Lowering, group: Reduce[], outer: Coordinates
       );
   };
   if (inFours) {
-    memory.loopOverFours(axis, (indices) => take(indices.map((index) => moved(outer, axis, index))), { isSplit });
+    memory.loopOverFours(axis, take, { isSplit });
     for (const { fold, chains } of folds.filter(({ chains }) => chains.length > 1)) {
       const merge = (a: Value[], b: Value[], shift: number): Value[] => fold.merge?.(a, b, shift) ?? a;
       update(chains[0], (running) => merge(merge(running, chains[1], 1), merge(chains[2], chains[3], 1), 2));
     }
     joinRanks();
-    memory.loopOverRest(axis, (index) => take([moved(outer, axis, index)]));
+    memory.loopOverRest(axis, (index) => take([index]));
   } else {
-    memory.count(memory.size(axis), isSplit, (index) => take([moved(outer, axis, { ...index, traverses: true })]));
+    memory.count(memory.size(axis), isSplit, (index) => take([{ ...index, traverses: true }]));
     joinRanks();
   }
   stores.finish();
-  return group.map((node) => {
-    const { fold, chains } = folds[folded.indexOf(keeperOf(node) ?? node)];
+  return group.map((member) => {
+    const { node } = member;
+    const { fold, chains } = folds[folded.indexOf(keeperOf(member) ?? member)];
     const running = chains[0].map((variable) => out.snapshot(variable));
-    const own = keeperOf(node) ? running[1] : fold.finish(running);
+    const own = keeperOf(member) ? running[1] : fold.finish(running);
     const result = isSplit ? out.ops.joined(own) : own;
     // Adding 0 turns -0 into 0. Which of the two is the extreme would otherwise depend on how the loop was split.
     return node.dtype === 'float32' && node.reduction !== 'sum' ? out.ops.add(result, 0) : result;
@@ -242,14 +287,17 @@ export function lowerCumSum(lowering: Lowering, node: NodeOf<'cumSum'>, at: Coor
     const buffer = memory.buffer(node);
     const others = node.axes.filter(({ name }) => name !== axis.name);
     memory.loops(others, (looped) => {
-      for (const outer of memory.unrolled(others.filter(analysis.isUnrolled), looped)) {
-        const total = out.variable(out.constant(0, node.dtype));
-        const visit = (element: Coordinates): void => {
-          out.assign(total, addElement(lowering, out.snapshot(total), inputs[0], element));
-          memory.store(buffer, element, out.snapshot(total));
-          stores.write(element);
-        };
-        memory.loops([axis], visit, { inFours, outer });
+      const rows = memory.unrolled(others.filter(analysis.isUnrolled), looped);
+      for (const together of rows.length <= MOST_SIDE_BY_SIDE ? [rows] : rows.map((row) => [row])) {
+        const totals = together.map(() => out.variable(out.constant(0, node.dtype)));
+        const visit = (place: Coordinates): void =>
+          together.forEach((outer, i) => {
+            const element = moved(outer, axis, coordinate(place, axis));
+            out.assign(totals[i], addElement(lowering, out.snapshot(totals[i]), inputs[0], element));
+            memory.store(buffer, element, out.snapshot(totals[i]));
+            stores.write(element);
+          });
+        memory.loops([axis], visit, { inFours });
       }
     });
     stores.finish();

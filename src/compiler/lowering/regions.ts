@@ -36,6 +36,9 @@ function registersFor(lowering: Lowering, first: Node, scalar = false): Value[] 
 function writeLoop(lowering: Lowering, loop: NodeOf<'loop'>): Storage[] {
   const { out, memory, analysis } = lowering;
   const { times, goOn, carries } = loopParts(loop);
+  // An earlier loop on the same state is written first, before this one takes anything over.
+  for (const { variable, first } of carries)
+    if (lowering.isLentTo(variable) && first.op === 'result') lowering.result(first);
   const started = carries.map((carry): Held | undefined => {
     if (!analysis.isLooped(carry.variable)) {
       return { ...carry, registers: registersFor(lowering, carry.first, analysis.isScalar(carry.variable)) };
@@ -45,7 +48,7 @@ function writeLoop(lowering: Lowering, loop: NodeOf<'loop'>): Storage[] {
     lowering.fill(buffer, carry.first);
     return { ...carry, buffer };
   });
-  const held = carries.map((carry, i) => started[i] ?? { ...carry, buffer: lowering.borrow(carry.variable) });
+  const held = carries.map((carry, i) => started[i] ?? { ...carry, buffer: lowering.borrow(carry) });
   const pass = (counter: Value): void => {
     out.scope.storage.set(loop.counter, { kind: 'registers', axes: [], values: [counter] });
     bindCarries(lowering, held);

@@ -18,9 +18,14 @@ function toInt(out: Writer, x: Value): Value {
   return truncate(minimum(maximum(x, -LARGEST_EXACT_INTEGER), LARGEST_EXACT_INTEGER));
 }
 
-/** SIMD units have no integer divide, so lanes divide floats. Either way the quotient is at most one too large. */
+/**
+ * A power of two is a shift. SIMD units have no integer divide, so for other divisors lanes divide floats. Either way
+ * the quotient is at most one too large.
+ */
 function floorDiv(out: Writer, a: Value, b: Value): Value {
-  const { sub, mul, div, less, floor, toFloat } = out.ops;
+  const { sub, mul, div, less, floor, shiftRight, toFloat } = out.ops;
+  const bits = Math.log2(b.constant ?? 0);
+  if (Number.isInteger(bits)) return shiftRight(a, bits);
   const quotient = a.scalar && b.scalar ? div(a, b) : toInt(out, floor(div(toFloat(a), toFloat(b))));
   return sub(quotient, toInt(out, less(sub(a, mul(quotient, b)), 0)));
 }

@@ -100,7 +100,8 @@ export class Analysis {
   }
 }
 
-function alwaysEvaluatedInputs(node: Node): readonly Node[] {
+/** The inputs that are computed whenever the node is: for a `when`, not its values. */
+export function alwaysEvaluatedInputs(node: Node): readonly Node[] {
   if (node.op !== 'when') return node.inputs;
   const { condition, fallbacks } = whenParts(node);
   return [condition, ...fallbacks];

@@ -3,7 +3,7 @@ import { axesInvolved, axisIdentity, memoized } from '../../tensor/graph.ts';
 import type { Node } from '../../tensor/node.ts';
 
 /** Up to this size an axis is unrolled, and its state kept in registers. Beyond it, selecting costs more than memory. */
-const LARGEST_UNROLLED_AXIS = 16;
+export const LARGEST_UNROLLED_AXIS = 16;
 const ALWAYS_WORTH_UNROLLING = 4;
 /** Bounds the code for tensors with several small axes. */
 const MOST_UNROLLED_ELEMENTS = 96;

@@ -1,4 +1,4 @@
-// Spells the IR as C, in terms of the primitives that kernels/lanes-cpu.h and kernels/lanes-cuda.h both offer.
+// Spells the IR as C, in terms of the primitives that kernels/ offers for a CPU and for CUDA.
 import type { Address, KernelCode, Op, Operand, Statement } from '../ir/ir.ts';
 
 const SUFFIX = { float32: 'f', int32: 'i', bool: 'b', quad: 'q' };
@@ -32,6 +32,7 @@ const MIXED_FORMS: Spellings = {
   quad: (...words) => `{{${words.join(', ')}}}`,
   quadWord: (quad, word) => `quad_word(&${quad}, ${word})`,
   lookup: (table, index) => `lookup(args + ${table}, ${index})`,
+  lookupFour: (table, index) => `lookup_four(args + ${table}, ${index})`,
   lookupShort: (table, index, length) => `lookup_short(args + ${table}, ${index}, ${length})`,
 };
 
@@ -50,10 +51,17 @@ function plain({ name, dtype, constant }: Operand): string {
 const lanes = (x: Operand): string => (x.scalar ? `splat_${SUFFIX[x.dtype]}(${plain(x)})` : plain(x));
 const declared = ({ name, dtype, scalar }: Operand): string => `${scalar ? 'int' : `v${SUFFIX[dtype]}`} ${name}`;
 
-/** A call that reads or writes a row: the first function if all lanes share the row, and otherwise the second. */
-function access(names: [string, string], { place, firstRow, row, shift }: Address, ...values: string[]): string {
-  const rows = `${place.area} + ${plain(firstRow)} + ${shift}`;
-  return `${names[row.scalar ? 0 : 1]}(${[rows, plain(row), ...values].join(', ')})`;
+/** A call that reads or writes a value: the first function if all lanes share the row, and otherwise the second. */
+function access([shared, own]: [string, string], address: Address, { dtype }: Operand, ...values: string[]): string {
+  const { place, firstRow, row, shift } = address;
+  const first = `${place.area} + ${plain(firstRow)}`;
+  const call = (name: string, ...where: string[]): string => `${name}(${[...where, ...values].join(', ')})`;
+  if (address.isPacked)
+    return call(`${own}_${dtype === 'quad' ? 'record' : 'field'}`, first, `${lanes(row)} + ${shift}`);
+  // The constant comes last, so that neighbouring rows share one pointer.
+  return row.scalar
+    ? call(shared, `${first} + ${plain(row)}`, `${shift}`)
+    : call(own, `${first} + ${shift}`, plain(row));
 }
 
 function expression(target: Operand, op: Op, operands: readonly Operand[]): string {
@@ -75,9 +83,9 @@ function spell(statement: Statement, indent: string): string {
     case 'assign':
       return `${statement.target.name} = ${expression(statement.target, 'copy', [statement.value])};`;
     case 'load':
-      return `${declared(statement.target)} = ${access(['load', 'gather'], statement.address)};`;
+      return `${declared(statement.target)} = ${access(['load', 'gather'], statement.address, statement.target)};`;
     case 'store':
-      return `${access(['store', 'scatter'], statement.address, lanes(statement.value))};`;
+      return `${access(['store', 'scatter'], statement.address, statement.value, lanes(statement.value))};`;
     case 'if':
       return `if (${plain(statement.condition)}) ${block(statement.body, indent)}`;
     case 'loop': {

@@ -60,10 +60,17 @@ class Renderer {
       case 'assign':
         return this.#compute(statement.target, 'copy', [statement.value]);
       case 'load':
+        if (statement.target.dtype === 'quad') {
+          this.#reserveQuad(statement.target);
+          return this.#setQuad(statement.target, (word) => this.#load(shifted(statement.address, word)));
+        }
         this.#locals.claim(statement.target);
         return this.#set(statement.target, this.#load(statement.address));
-      case 'store':
-        return this.#store(statement.address, this.#lanes(statement.value));
+      case 'store': {
+        const { address, value } = statement;
+        if (value.dtype !== 'quad') return this.#store(address, this.#lanes(value));
+        return EACH_LANE.map((word) => this.#store(shifted(address, word), this.#quadWord(value, i32(word)))).join('');
+      }
       case 'if':
         return this.#plain(statement.condition) + nested('if', this.#block(statement.body, depth + 1));
       case 'loop': {
@@ -104,15 +111,21 @@ class Renderer {
 
   #compute(target: Operand, name: Op, operands: readonly Operand[]): Bytes {
     if (target.dtype !== 'quad') return this.#set(target, this.#expression(target, name, operands));
-    return EACH_LANE.map((i) => {
-      const word = name === 'quad' ? this.#plain(operands[i]) : this.#quadWord(operands[0], i32(i));
-      return access('v128.store', i * ROW_BYTES, this.#quadAddress(target), word);
-    }).join('');
+    return this.#setQuad(target, (word) => this.#wordOfQuad(name, operands, word));
+  }
+
+  #setQuad(target: Operand, wordAt: (word: number) => Bytes): Bytes {
+    return EACH_LANE.map((i) => access('v128.store', i * ROW_BYTES, this.#quadAddress(target), wordAt(i))).join('');
+  }
+
+  #wordOfQuad(name: Op, operands: readonly Operand[], word: number): Bytes {
+    if (name === 'lookupFour') return this.#lookup(operands[0], operands[1], { shift: word });
+    return name === 'quad' ? this.#plain(operands[word]) : this.#quadWord(operands[0], i32(word));
   }
 
   #expression(target: Operand, name: Op, operands: readonly Operand[]): Bytes {
     const [a, b] = operands;
-    if (name === 'lookup' || name === 'lookupShort') return this.#lookup(a, b, operands.at(2)?.constant);
+    if (name === 'lookup' || name === 'lookupShort') return this.#lookup(a, b, { length: operands.at(2)?.constant });
     if (name === 'quadWord') return this.#quadWord(a, this.#plain(b));
     if (name === 'readLane') return permuted(this.#plain(a), this.#lanes(b));
     if (name === 'shiftLeft' && !target.scalar) return op('i32x4.shl', this.#plain(a), this.#plain(b));
@@ -176,8 +189,8 @@ class Renderer {
     return access('v128.store', offset, base, value);
   }
 
-  #lookup(table: Operand, index: Operand, length = Infinity): Bytes {
-    const first = this.#moved({ base: this.#get('args'), offset: 0 }, table, 4);
+  #lookup(table: Operand, index: Operand, { length = Infinity, shift = 0 }): Bytes {
+    const first = this.#moved({ base: this.#get('args'), offset: 4 * shift }, table, 4);
     if (index.scalar) {
       const { base, offset } = this.#moved(first, index, 4);
       return access('i32.load', offset, base);
@@ -186,6 +199,8 @@ class Renderer {
     return gathered(this.#eachBase(first, index, 4), () => first.offset);
   }
 }
+
+const shifted = (address: Address, rows: number): Address => ({ ...address, shift: address.shift + rows });
 
 /** A word for each lane, each from an address of its own. */
 function gathered([first, ...others]: Bytes[], offsetOf: (lane: number) => number): Bytes {

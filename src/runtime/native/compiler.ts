@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { InputError, messageOf, RunError } from '../../common/errors.ts';
 import { BackendUnavailable } from '../backend.ts';
 
@@ -46,6 +46,15 @@ function run(command: string, args: readonly string[], input: string): Promise<s
   });
 }
 
+/** Linux says here whether microcode has slowed gathers down, to close the Downfall leak. */
+const GATHER_STATUS = '/sys/devices/system/cpu/vulnerabilities/gather_data_sampling';
+
+/** Whether AVX-512's gather and scatter beat a load or a store for each lane. On AMD's CPUs they are long microcode. */
+function hasQuickGathers(macros: string): boolean {
+  if (macros.includes('#define __znver') || !existsSync(GATHER_STATUS)) return false;
+  return /^(Not affected|Vulnerable)/.test(readFileSync(GATHER_STATUS, 'utf8'));
+}
+
 async function probe(command: string, wanted: string | undefined): Promise<Compiler | undefined> {
   const macrosWith = (...flags: string[]): Promise<string> => run(command, [...flags, '-dM', '-E', '-x', 'c', '-'], '');
   const macros = await macrosWith('-march=native').catch(() => macrosWith().catch(() => ''));
@@ -59,7 +68,13 @@ async function probe(command: string, wanted: string | undefined): Promise<Compi
   }
   const version = (prefix: string): string => new RegExp(`#define ${prefix} (\\d+)`).exec(macros)?.[1] ?? '';
   const isClang = version('__clang_major__') !== '';
-  const flags = [...FLAGS, ...(isClang ? [] : GCC_FLAGS), ...simd.flags, `-DLANES=${simd.lanes}`];
+  const flags = [
+    ...FLAGS,
+    ...(isClang ? [] : GCC_FLAGS),
+    ...simd.flags,
+    `-DLANES=${simd.lanes}`,
+    `-DHAS_QUICK_GATHERS=${Number(simd.lanes === 16 && hasQuickGathers(macros))}`,
+  ];
   const name = isClang ? `clang ${version('__clang_major__')}` : `gcc ${version('__GNUC__')}`;
   const identity = [...macros.split('\n').sort(), ...flags].join('\n');
   return { command, flags, lanes: simd.lanes, description: `${simd.label}, ${name}`, identity };

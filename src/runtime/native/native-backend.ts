@@ -24,7 +24,7 @@ const pools = new WeakMap<LibraryHandle, Pool>();
 
 /** The whole C file for a generated kernel. */
 export const nativeSource = (generated: string): string =>
-  [kernelFiles('native-job.h', 'lanes-cpu.h'), generated, kernelFiles('native-entry.h')].join('\n');
+  [kernelFiles('native-job.h', 'lanes-cpu.h', 'memory-cpu.h'), generated, kernelFiles('native-entry.h')].join('\n');
 
 export async function openNative({ threads = usableCores() }: BackendSettings = {}): Promise<Backend> {
   const cache = await KernelCache.open();

@@ -149,6 +149,13 @@ export class Operations {
     const dimension = dimensionOf(inputs[0].axes, axis);
     if (reduction === 'argMax') return tf.cast(tf.argMax(input, dimension), 'float32');
     if (reduction === 'anyNaN') return tf.any(tf.notEqual(input, input), dimension);
+    if (reduction === 'secondMax') {
+      const isLargest = tf.equal(
+        this.#iota(axis, inputs[0].axes),
+        tf.expandDims(tf.cast(tf.argMax(input, dimension), 'float32'), dimension),
+      );
+      return tf.max(this.where(isLargest, tf.scalar(-Infinity), input), dimension);
+    }
     return tf[reduction](input, dimension);
   }
 
