@@ -106,11 +106,11 @@ export function kalmanFilter(model: Ar1Model, arms: Axis): KalmanFilter {
   }
   return {
     notices: [],
-    predictsExactly: true,
     lasting,
     observeAll: (belief, rewards) => updated(belief, rewards.sub(mean), noiseVariance),
-    predictiveSample: (belief, random) =>
-      posteriorMean(belief).add(lasting(belief).sqrt().mul(random.normal('theta', arms))),
+    predictor: () => ({
+      sample: (belief, random) => posteriorMean(belief).add(lasting(belief).sqrt().mul(random.normal('theta', arms))),
+    }),
     // Without noise a frozen arm's one reward would tell infinitely much.
     information: someArm(
       zipArms([model.gamma, model.sd, model.noiseSd], (gamma, sd, noiseSd) =>

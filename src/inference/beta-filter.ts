@@ -50,7 +50,6 @@ export function betaFilter({ prior }: ModulatedModel, arms: Axis): Filter<Counts
       where(known, priorMean, a.add(successes).div(a.add(b).add(successes.add(failures)))),
     sample,
     // The whole future reveals a mean that never changes.
-    predictiveSample: sample,
-    predictsExactly: true,
+    predictor: () => ({ sample }),
   };
 }

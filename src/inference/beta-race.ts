@@ -15,6 +15,7 @@ import {
   polynomial,
   type Random,
   type Tensor,
+  when,
   where,
   zeros,
 } from '../tensor/index.ts';
@@ -25,6 +26,13 @@ const [RATE, CURVE] = [0.75, 0.4];
 
 /** A draw from a lower half is accepted more than half of the time, so no arm needs this many passes. */
 const PASSES_AN_ARM = 64;
+
+/**
+ * Among many flat posteriors, many of the top points are rejected, and each takes a pass over all the arms. So after
+ * as many passes as cost one test of every arm, every arm is tested. A round is then at most linear in the arms.
+ */
+const FEWEST_FOR_LONG_RACE = 256;
+const PASSES_BEFORE_TESTING_ALL = 64;
 
 /** Fits on [0, 1], lowest power first, with relative errors below 2e-7. This one is atan(x) / x, in x². */
 const ARCTANGENT = [
@@ -78,6 +86,19 @@ function logDensityAt(step: Tensor, alpha: Tensor, beta: Tensor): Tensor {
   return ofSine.add(beta.mul(log1p(sine.mul(tangent).add(versine).neg()))).mul(2);
 }
 
+/** The rejection test of a point at `step` from the mode, on a side with that sharpness. */
+function accepts(uniform: Tensor, step: Tensor, sharpness: Tensor, alpha: Tensor, beta: Tensor): Tensor {
+  const s = step.abs().mul(sharpness);
+  return uniform
+    .mul(s.mul((2 * CURVE) / RATE).add(1))
+    .log()
+    .less(logDensityAt(step, alpha, beta).add(s.mul(s.mul(CURVE).add(RATE))));
+}
+
+/** Uniform on (0, 1). */
+const open = (random: Random, name: string, ...axes: Axis[]): Tensor =>
+  random.uniform(name, ...axes).add(UNIFORM_STEP / 2);
+
 /** `offer` may lower an arm's point to -Infinity, which takes it out of the race. */
 export function highestBetaDraw(
   random: Random,
@@ -92,27 +113,47 @@ export function highestBetaDraw(
     .mul(width)
     .mul(1 / RATE)
     .log();
-  const open = (name: string, ...axes: Axis[]): Tensor => random.uniform(name, ...axes).add(UNIFORM_STEP / 2);
   // A point above its mode is still to be tested, one at its mode is still to be drawn, and one below it is a draw.
-  const first = offer(mode.add(reachOf(open('point', arms), logMass).mul(width)));
+  const first = mode.add(reachOf(open(random, 'point', arms), logMass).mul(width));
 
-  return loop({
-    times: PASSES_AN_ARM * arms.size,
-    init: { points: first, isWon: constant(false) },
-    while: ({ points, isWon }) => isWon.not().and(points.max().greaterEqual(mode.at(points.argMax()))),
-    step({ points }) {
-      const [arm, top] = [points.argMax(), points.max()];
-      const [own, other, centre] = [alpha.at(arm), beta.at(arm), mode.at(arm)];
-      const isUpper = top.greater(centre);
-      const sharpness = sharpnessAbove(where(isUpper, own, other), where(isUpper, other, own));
-      const step = where(isUpper, top.sub(centre), reachOf(open('lower'), zeros()).neg().div(sharpness));
-      const s = step.abs().mul(sharpness);
-      const isAccepted = open('test')
-        .mul(s.mul((2 * CURVE) / RATE).add(1))
-        .log()
-        .less(logDensityAt(step, own, other).add(s.mul(s.mul(CURVE).add(RATE))));
-      const point = where(isAccepted, where(isUpper, top, centre.add(step)), centre);
-      return { points: points.setAt(arm, point), isWon: isAccepted.and(isUpper) };
-    },
-  }).points.argMax();
+  /** Settles the top arm, pass by pass, while `goOn` holds of its point and its mode. */
+  const race = (start: Tensor, times: number, draws: Random, goOn: (top: Tensor, centre: Tensor) => Tensor) =>
+    loop({
+      times,
+      init: { points: start, isWon: constant(false) },
+      while: ({ points, isWon }) => isWon.not().and(goOn(points.max(), mode.at(points.argMax()))),
+      step({ points }) {
+        const [arm, top] = [points.argMax(), points.max()];
+        const [own, other, centre] = [alpha.at(arm), beta.at(arm), mode.at(arm)];
+        const isUpper = top.greater(centre);
+        const sharpness = sharpnessAbove(where(isUpper, own, other), where(isUpper, other, own));
+        const step = where(isUpper, top.sub(centre), reachOf(open(draws, 'lower'), zeros()).neg().div(sharpness));
+        const isAccepted = accepts(open(draws, 'test'), step, sharpness, own, other);
+        const point = where(isAccepted, where(isUpper, top, centre.add(step)), centre);
+        return { points: points.setAt(arm, point), isWon: isAccepted.and(isUpper) };
+      },
+    });
+  const isUnsettled = (top: Tensor, centre: Tensor): Tensor => top.greaterEqual(centre);
+  const mostPasses = PASSES_AN_ARM * arms.size;
+  if (arms.size < FEWEST_FOR_LONG_RACE) return race(offer(first), mostPasses, random, isUnsettled).points.argMax();
+
+  // Beyond the quarter turn the density is 0, so a point there is sure to be rejected.
+  const early = race(
+    offer(where(first.less(Math.PI / 2), first, mode)),
+    PASSES_BEFORE_TESTING_ALL,
+    random,
+    isUnsettled,
+  );
+  const afterTestingAll = (): Tensor => {
+    const [{ points }, draws] = [early, random.child('all')];
+    const isAccepted = accepts(open(draws, 'upper', arms), points.sub(mode), sharpnessAbove(alpha, beta), alpha, beta);
+    // A point above its mode is now a draw too.
+    const tested = where(points.greater(mode).and(isAccepted.not()), mode, points);
+    return race(tested, mostPasses, draws, (top, centre) => top.equal(centre)).points.argMax();
+  };
+  return when(
+    early.isWon.not().and(isUnsettled(early.points.max(), mode.at(early.points.argMax()))),
+    afterTestingAll,
+    early.points.argMax(),
+  );
 }

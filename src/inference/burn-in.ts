@@ -31,7 +31,7 @@ const bhattacharyyaDistance = (a: Vector, b: Vector): number =>
 const STAYS = 256;
 
 /** The rounds of rewards that tell a chain's states apart. */
-function settlingRounds({ means, transition }: Chain): number {
+export function settlingRounds({ means, transition }: Chain): number {
   const stays = transition.map((row, state) => (row[state] < 1 ? 1 / (1 - row[state]) : 0));
   const byMoves = Math.max(MOST_STORED.rounds, STAYS * Math.max(...stays));
   const pairs = means.flatMap((a, i) => filled(i, (j) => [a, means[j]]));

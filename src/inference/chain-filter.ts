@@ -22,9 +22,10 @@ import {
   zeros,
 } from '../tensor/index.ts';
 import { type Chain, isFrozen, isMemoryless, isRevealed } from './chain.ts';
-import { type Filter, logOfFactor } from './filter.ts';
+import { type Filter, logOfFactor, type Predictor } from './filter.ts';
 import { type Matrix, product } from './matrix.ts';
-import { atArm, type PerArm } from './per-arm.ts';
+import { atArm, ofArm, type PerArm } from './per-arm.ts';
+import { pooledFuture } from './pooled-future.ts';
 
 /** Chains as tensors. A belief has the axes [arms, states] with one chain an arm, and [states] with one for all. */
 export function chainTensors(chains: readonly Chain[], arms: Axis) {
@@ -47,9 +48,11 @@ export function chainTensors(chains: readonly Chain[], arms: Axis) {
       filled(count * count, (i) => at(chain, Math.floor(i / count), i % count) ?? 0),
     );
   const initial = byState((chain, state) => chain.initial[state]);
-  const means = perArm
-    ? byState((chain, state) => chain.means[state]?.[0])
-    : table([states, arms], chains[0].means.flat());
+  const byMean = (derive: (mean: number) => number): Tensor =>
+    perArm
+      ? byState((chain, state) => derive(chain.means[state]?.[0] ?? 0))
+      : table([states, arms], chains[0].means.flat().map(derive));
+  const means = byMean((mean) => mean);
   const transition = () => byMove((chain, from, to) => chain.transition[from]?.[to]);
   return {
     perArm,
@@ -58,6 +61,8 @@ export function chainTensors(chains: readonly Chain[], arms: Axis) {
     targets,
     initial,
     means,
+    /** The probability of a reward of 0. */
+    misses: byMean((mean) => 1 - Math.fround(mean)),
     tabulate,
     byState,
     byMove,
@@ -160,7 +165,7 @@ function redrawMotion(q: PerArm, arms: Axis, { states, initial, drawFirst }: Ten
 /** The forward algorithm. `q` is given where the chains are those of a modulated bandit. */
 export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
   const tensors = chainTensors(chains, arms);
-  const { perArm, own, states, initial, means, meansIn } = tensors;
+  const { perArm, own, states, initial, means, misses, meansIn } = tensors;
   const motion = q === undefined ? generalMotion(chains, tensors) : redrawMotion(q, arms, tensors);
   const frozen = table(
     own,
@@ -168,10 +173,11 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
   ).greater(0);
   const predictsExactly = chains.every((chain) => isFrozen(chain) || isMemoryless(chain) || isRevealed(chain));
 
-  const likelihood = (mean: Tensor, reward: Tensor): Tensor => where(reward.greater(0.5), mean, mean.neg().add(1));
+  const likelihood = (reward: Tensor, ofArms = (all: Tensor) => all): Tensor =>
+    where(reward.greater(0.5), ofArms(means), ofArms(misses));
   const likelihoodOfAll = (rewards: Tensor): Tensor => {
-    if (perArm) return likelihood(means, rewards);
-    const logs = likelihood(means, rewards).log().sum(arms);
+    if (perArm) return likelihood(rewards);
+    const logs = likelihood(rewards).log().sum(arms);
     return logs.sub(logs.max().maximum(-1e30)).exp();
   };
   /** A reward that the model rules out sends the belief back to the prior. */
@@ -214,6 +220,24 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
     return posterior(belief, where(frozen, iota(states).equal(state).toFloat(), likelihoodOfLater(later, ahead)));
   }
 
+  function predictor(lookahead?: number): Predictor<RunningSum> {
+    if (predictsExactly || lookahead !== undefined) {
+      return {
+        rounds: predictsExactly ? undefined : lookahead,
+        sample: (belief, random) => mean(givenFuture(belief, drawState(belief, random), random, lookahead ?? 1)),
+      };
+    }
+    const pooled = chains.map((chain) => ({ ...chain, q: q === undefined ? q : ofArm(q, chain.arms[0]) }));
+    const future = pooledFuture(pooled, states, own);
+    return {
+      rounds: future.rounds,
+      sample(belief, random) {
+        const joint = belief.value.mul(future.draw(drawState(belief, random), random));
+        return joint.mul(means).sum(states).div(joint.sum(states)).broadcast(arms);
+      },
+    };
+  }
+
   /** I(next reward; later rewards) = H(what the future shows) - E H(that, given the state). */
   function information({ value }: RunningSum): Tensor {
     const shown = where(frozen, means, motion.back(means.broadcast(arms)));
@@ -229,10 +253,9 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
 
   const filter: Filter<RunningSum> = {
     notices: [],
-    predictsExactly,
     init,
     observe(belief, arm, reward) {
-      const weights = likelihood(atArm(means, arm), reward);
+      const weights = likelihood(reward, (all) => atArm(all, arm));
       if (!perArm) return posterior(belief, weights);
       const updated = posterior(
         mapState(belief, (part) => part.at({ arms: arm })),
@@ -252,8 +275,7 @@ export function chainFilter(chains: readonly Chain[], arms: Axis, q?: PerArm) {
     },
     mean,
     sample: (belief, random) => meansIn(drawState(belief, random)),
-    predictiveSample: (belief, random, lookahead) =>
-      mean(givenFuture(belief, drawState(belief, random), random, lookahead)),
+    predictor,
     information: predictsExactly ? information : undefined,
   };
 

@@ -53,15 +53,22 @@ export function longRunGivenMeans(chain: Chain): Matrix {
   });
 }
 
-/** The rounds after which a chain has forgotten its state to within 1e-4, or undefined if that takes over `most`. */
-export function mixingRounds({ initial, transition }: Chain, most: number): number | undefined {
+/** The first power of two n for which P^n passes a test, or undefined if that is over `most`. */
+function roundsUntil(transition: Matrix, most: number, test: (power: Matrix) => boolean): number | undefined {
   let power = transition;
-  for (let rounds = 1; rounds <= most; rounds *= 2, power = squared(power)) {
-    if (power.every((row, i) => initial[i] === 0 || row.every((p, j) => Math.abs(p - initial[j]) < 1e-4)))
-      return rounds;
-  }
+  for (let rounds = 1; rounds <= most; rounds *= 2, power = squared(power)) if (test(power)) return rounds;
   return undefined;
 }
+
+const isClose = (a: Vector, b: Vector): boolean => a.every((p, i) => Math.abs(p - b[i]) < 1e-4);
+
+/** The rounds after which a chain is back at its initial distribution, to within 1e-4, from any state that it starts in. */
+export const mixingRounds = ({ initial, transition }: Chain, most: number): number | undefined =>
+  roundsUntil(transition, most, (power) => power.every((row, i) => initial[i] === 0 || isClose(row, initial)));
+
+/** The rounds after which a chain's distribution is the same from every state, to within 1e-4. */
+export const forgettingRounds = ({ transition }: Chain, most: number): number | undefined =>
+  roundsUntil(transition, most, (power) => power.every((row) => isClose(row, power[0])));
 
 export const isFrozen = ({ transition }: Chain): boolean => transition.every((row, state) => row[state] === 1);
 

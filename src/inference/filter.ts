@@ -5,6 +5,13 @@ interface Projection<Belief> {
   over(belief: Belief, rounds: Tensor): Belief;
 }
 
+export interface Predictor<Belief> {
+  /** The later rounds that are drawn. Undefined where a closed form stands for them all. */
+  readonly rounds?: number;
+  /** Each arm's expected reward, given a draw of the later rewards. */
+  sample(belief: Belief, random: Random): Tensor;
+}
+
 /** Exact Bayesian inference about a model's hidden state. A belief is about the round that comes next. */
 export interface Filter<Belief extends State = State> {
   /** What is approximate, if anything is. */
@@ -21,10 +28,8 @@ export interface Filter<Belief extends State = State> {
   mean(belief: Belief): Tensor;
   /** Each arm's mean reward under one draw of the hidden state, or a number that ranks the arms as that does. */
   sample(belief: Belief, random: Random): Tensor;
-  /** Predictive sampling: each arm's expected reward, given a draw of the rewards of the `lookahead` later rounds. */
-  predictiveSample(belief: Belief, random: Random, lookahead: number): Tensor;
-  /** Whether `predictiveSample` is exact, whatever the look-ahead. */
-  readonly predictsExactly: boolean;
+  /** Predictive sampling, from the rewards of `lookahead` later rounds; by default, of as many as matter. */
+  predictor(lookahead?: number): Predictor<Belief>;
   /** For each arm, what its next reward tells about all later rewards, in nats. Present where there is a closed form. */
   information?(belief: Belief): Tensor;
 }

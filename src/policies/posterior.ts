@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { definePolicy } from '../bandit/policy.ts';
+import { orAuto } from '../params/schemas.ts';
 import { believing, modelFields } from './parts/model.ts';
 
 export const posteriorSampling = definePolicy({
@@ -31,25 +32,22 @@ export const predictiveSampling = definePolicy({
   formula: 'score = E[r | history, a draw of all later rewards]',
   source: 'Liu, Kuang and Van Roy, Section 6',
   params: modelFields.extend({
-    lookahead: z
-      .int()
-      .min(1)
-      .max(4096)
-      .default(32)
-      .describe('the later rounds that are drawn, where there is no closed form'),
+    lookahead: orAuto(z.int().min(1).max(4096)).describe(
+      'the later rounds that are drawn, where there is no closed form. `auto` is as many as tell anything, from a pool that is simulated once; a number is simulated afresh in every round',
+    ),
   }),
   create(params, setting) {
     const { filter, policy, present } = believing(params, setting);
-    const { predictsExactly: exact } = filter;
+    const given = params.lookahead === 'auto' ? undefined : params.lookahead;
+    const { rounds, sample } = filter.predictor(given);
     return {
       ...policy,
-      resolved: { exact },
+      resolved: { exact: rounds === undefined, ...(rounds && { lookahead: rounds }) },
       notices: [
         ...(policy.notices ?? []),
-        ...(exact ? [] : [`looks ${params.lookahead} rounds ahead, as this model has no closed form.`]),
+        ...(rounds && given ? [`looks ${given} rounds ahead, as this model has no closed form.`] : []),
       ],
-      score: (belief, decision) =>
-        filter.predictiveSample(present(belief, decision), decision.random, params.lookahead),
+      score: (belief, decision) => sample(present(belief, decision), decision.random),
     };
   },
 });
