@@ -7,7 +7,7 @@ export const LIMITS = {
   trials: 4_000_000_000,
   /** Of features and contexts. A round's work grows as the square or the cube. */
   dimensions: 256,
-  /** A rested environment's step is written out once for each. */
+  /** Picking them takes time in proportion to the plays times the arms. */
   plays: 256,
   policies: 1000,
   /** Checkpoints times curves, for one policy. */

@@ -9,10 +9,11 @@ import {
   unitDistribution,
 } from '../inference/distribution.ts';
 import { dot } from '../inference/matrix.ts';
-import { armsAxis, everyArm, mapArms, ofArm } from '../inference/per-arm.ts';
+import { armsAxis, atArm, everyArm, mapArms, ofArm } from '../inference/per-arm.ts';
 import { armsField, perArm, probability } from '../params/schemas.ts';
 import { paramAlong, whenAnywhere, where } from '../tensor/index.ts';
 import { jumping, type Jumps } from './expected-change.ts';
+import { rareRedraws } from './rare-events.ts';
 import { bernoulliRewards } from './rewards.ts';
 
 /** The jumps of a mean that is drawn again in every round. A draw from a finite prior may repeat the last. */
@@ -42,6 +43,8 @@ export const modulatedBernoulli = defineEnvironment({
       mapArms(prior, (one) => momentsOf(one).mean),
     );
     const redrawChance = paramAlong(arms, q);
+    const drawOne = Array.isArray(prior) ? drawPrior : sampler(prior, []);
+    const redrawRarely = rareRedraws(arms, q, (arm, random) => atArm(drawOne(random), arm));
     const jumps = everyArm(mapArms(prior, redraws), arms.size).map(({ chance, movement }, arm) => ({
       chance: chance * ofArm(q, arm),
       movement: movement * ofArm(q, arm),
@@ -55,6 +58,7 @@ export const modulatedBernoulli = defineEnvironment({
       init: drawPrior,
       means: (theta) => theta,
       advance: (theta, { random }) =>
+        redrawRarely?.(theta, random) ??
         whenAnywhere(random.chance('redraw', redrawChance, arms), () => drawPrior(random), theta),
     });
   },

@@ -1,11 +1,22 @@
 // An environment says what one pull does. This works out from that what several do, or none.
 import type { Environment } from '../bandit/environment.ts';
-import { filled } from '../common/arrays.ts';
 import { atArm } from '../inference/per-arm.ts';
 import { ParamError } from '../params/validate.ts';
 import { hasAxis } from '../tensor/axis.ts';
 import { freeVariableFinder } from '../tensor/graph.ts';
-import { constant, iota, mapState, type State, stateAt, Tensor, where, whereState, zeros } from '../tensor/index.ts';
+import {
+  along,
+  constant,
+  iota,
+  mapState,
+  type Random,
+  type State,
+  stateAt,
+  Tensor,
+  where,
+  whereState,
+  zeros,
+} from '../tensor/index.ts';
 import { variableNode } from '../tensor/node.ts';
 import { zipStates } from '../tensor/state.ts';
 import { isWrite, updatesBetween } from '../tensor/updates.ts';
@@ -49,14 +60,21 @@ export function withAnyPulls(environment: Environment, field: string): Environme
         isAffected.get(path) && !readsAny(rest, unknown) ? rest : moved,
       );
 
-      return filled(plays?.size ?? 1, (play) => play).reduce((next, play) => {
-        const { arm, reward, isPulled } = plays ? stateAt(pulls, plays, play) : pulls;
-        const moved = after(arm, reward, plays ? random.child(`play ${play}`) : random);
+      const afterPull = (next: State, { arm, reward, isPulled }: typeof pulls, draws: Random): State => {
+        const moved = after(arm, reward, draws);
         const written = zipStates(next, moved, (old, path, own) =>
           isAffected.get(path) ? old.setAt({ arms: arm }, atArm(own, arm)) : old,
         );
         return isPulled ? whereState(isPulled, written, next) : written;
-      }, idle);
+      };
+      if (!plays) return afterPull(idle, pulls, random);
+      return along(plays, idle, (next, play) =>
+        afterPull(
+          next,
+          stateAt(pulls, plays, play),
+          random.child(`play ${play.node.op === 'constant' ? play.node.value : 'in turn'}`),
+        ),
+      );
     },
   };
 }
