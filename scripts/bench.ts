@@ -4,6 +4,7 @@ import { benchBrowser } from './bench/browser.ts';
 import { benchData } from './bench/data.ts';
 import { benchDefaults } from './bench/defaults.ts';
 import { benchEveryday } from './bench/everyday.ts';
+import { benchManyArms } from './bench/many-arms.ts';
 import { benchPolicies } from './bench/policies.ts';
 import { racesAgainst } from './bench/race.ts';
 import { benchRounds } from './bench/rounds.ts';
@@ -16,6 +17,7 @@ import { benchWorkloads } from './bench/workloads.ts';
 const SECTIONS = {
   workloads: benchWorkloads,
   everyday: benchEveryday,
+  'many-arms': benchManyArms,
   wasm: benchWasm,
   browser: benchBrowser,
   baselines: benchBaselines,
@@ -28,11 +30,11 @@ const SECTIONS = {
   'spot-check': benchSpotCheck,
 };
 const names = Object.keys(SECTIONS) as (keyof typeof SECTIONS)[];
-const RACES = ['workloads', 'everyday', 'policies'] as const;
+const RACES = ['workloads', 'everyday', 'many-arms', 'policies'] as const;
 
 const { only, against, ...options } = yargs(process.argv.slice(2))
   .option('only', { type: 'array', choices: names, describe: 'The tables to measure; by default all' })
-  .option('against', { type: 'string', describe: 'A commit to race, in the workloads, everyday and policies tables' })
+  .option('against', { type: 'string', describe: `A commit to race, in the tables ${RACES.join(', ')}` })
   .option('python', {
     type: 'string',
     default: process.env.DRIFTARM_PYTHON,

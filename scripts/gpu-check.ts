@@ -5,7 +5,7 @@ import { compareWithWasm } from '../src/node/doctor.ts';
 import { chooseBackend } from '../src/runtime/choose.ts';
 import { usableCores } from '../src/runtime/host/machine.ts';
 import { fastest, measure, measurePython, millions, printTable, requireAgreement, runForJson } from './measure.ts';
-import { EVERYDAY_WORKLOADS, LINEAR_WORKLOADS, loadWorkload, WORKLOADS } from './workloads.ts';
+import { ALL_WORKLOADS, loadWorkload, MANY_ARM_WORKLOADS, WORKLOADS } from './workloads.ts';
 
 const { python, trials } = yargs(process.argv.slice(2))
   .option('python', {
@@ -36,6 +36,12 @@ const CHECKED_TRIALS = { few: 1003, many: 100_003 };
 /** Where a GPU is far from full. Most papers run about this many. */
 const FEW_TRIALS = 4096;
 
+/** A costlier workload gets this many times fewer trials, so that each takes about as long. */
+function fewerTrialsFor(name: string): { cuda: number; jax: number } {
+  if (WORKLOADS.some((one) => one.name === name)) return { cuda: 1, jax: 1 };
+  return MANY_ARM_WORKLOADS.some((one) => one.name === name) ? { cuda: 64, jax: 512 } : { cuda: 8, jax: 64 };
+}
+
 async function compareCatalogue(): Promise<void> {
   const cases = Object.entries(CHECKED_TRIALS).flatMap(([kind, trials]) =>
     catalogueCases({ horizon: kind === 'few' ? 700 : 100, trials }).map((one) => ({
@@ -53,21 +59,19 @@ async function timeWorkloads(): Promise<void> {
   const jax = jaxDevice();
   const rows: string[][] = [];
   let cpu = '';
-  for (const { name, ...known } of [...WORKLOADS, ...EVERYDAY_WORKLOADS, ...LINEAR_WORKLOADS]) {
+  for (const { name, ...known } of ALL_WORKLOADS) {
     const workload = loadWorkload(name);
-    const isCostly = 'peerTrials' in known;
+    const fewer = fewerTrialsFor(name);
     const onGpu = async (count: number) => {
       const once = () => measure({ ...workload, trials: count }, { backend: 'cuda' });
       return fastest([await once(), await once()]);
     };
-    const [cuda, few] = [await onGpu(isCostly ? Math.ceil(trials / 8) : trials), await onGpu(FEW_TRIALS)];
+    const [cuda, few] = [await onGpu(Math.ceil(trials / fewer.cuda)), await onGpu(FEW_TRIALS)];
     const native = await measure({ ...workload, trials: workload.trials * 4 }, { backend: 'native' });
     const peers = jax
       ? [
           fastest(
-            JAX_TRIALS.map((count) =>
-              measurePython(python, 'jax', name, ['--trials', String(isCostly ? count / 64 : count)]),
-            ),
+            JAX_TRIALS.map((count) => measurePython(python, 'jax', name, ['--trials', String(count / fewer.jax)])),
           ),
         ]
       : [];
@@ -87,7 +91,7 @@ async function timeWorkloads(): Promise<void> {
     ...(jax ? ['JAX', 'cuda / JAX'] : []),
   ];
   printTable(
-    `Millions of trial-steps a second, at ${trials} trials on cuda, or an eighth of that from ts-many on`,
+    `Millions of trial-steps a second, at ${trials} trials on cuda, an eighth of that from ts-many on, and a 64th from ucb-many on`,
     header,
     rows,
   );

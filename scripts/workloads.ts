@@ -23,6 +23,14 @@ export const LINEAR_WORKLOADS = [
   { name: 'dlinucb-turning', regret: 84.087, regretSe: 0.611, peerTrials: { numpy: 512, jax: 512, numba: 512 } },
 ];
 
+/** Thousands of arms. The peers score every arm in every round, and Numba gave these regrets. */
+export const MANY_ARM_WORKLOADS = [
+  { name: 'ucb-many', regret: 43326.122, regretSe: 73.06, peerTrials: { jax: 8, numba: 16 } },
+  { name: 'dklucb-many', regret: 1734.329, regretSe: 39.941, peerTrials: { jax: 32, numba: 16 } },
+];
+
+export const ALL_WORKLOADS = [...WORKLOADS, ...EVERYDAY_WORKLOADS, ...LINEAR_WORKLOADS, ...MANY_ARM_WORKLOADS];
+
 export const scriptFile = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 export const loadWorkload = (name: string) =>

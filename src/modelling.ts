@@ -28,6 +28,7 @@ export {
   asEnvironment,
   defineEnvironment,
 } from './bandit/environment.ts';
+export { rareRedraws } from './environments/rare-events.ts';
 export { bernoulliRewards, bernoulliUnlessNoisy, gaussianRewards } from './environments/rewards.ts';
 
 export { act } from './bandit/complete.ts';
@@ -44,11 +45,23 @@ export {
 export type { Action, Decision, Feedback, Observation, Pulls } from './bandit/round.ts';
 export { type Changes, wrap } from './bandit/wrap.ts';
 export { cyclicPull, randomPull } from './policies/parts/exploration.ts';
-export { type Index, indexPolicy, upperConfidenceBound } from './policies/parts/index-policy.ts';
+export { growingIndexPolicy } from './policies/parts/growing-index.ts';
+export { growingWeights } from './policies/parts/growing-weights.ts';
+export {
+  type Index,
+  type LineIndex,
+  type Lines,
+  indexPolicy,
+  lineIndex,
+  logTime,
+  upperConfidenceBound,
+} from './policies/parts/index-policy.ts';
 export { klUpperBound } from './policies/parts/kl-index.ts';
 export { type ConcaveIndex, lazyIndexPolicy } from './policies/parts/lazy-index.ts';
+export { lineIndexPolicy } from './policies/parts/line-index.ts';
 export { allSamples, discounted, rewardSums, slidingWindow } from './policies/parts/memory.ts';
 export { betaDraw, normalDraw } from './policies/parts/posterior-index.ts';
+export { type WeightSums, sumTree } from './policies/parts/sum-tree.ts';
 export {
   type RestartRule,
   baseField,

@@ -14,15 +14,22 @@ import {
   discountFields,
   everyPeriod,
   forcing,
+  growingIndexPolicy,
+  growingWeights,
   indexPolicy,
   klUpperBound,
   lazyIndexPolicy,
+  type LineIndex,
+  lineIndex,
+  lineIndexPolicy,
+  logTime,
   normalDraw,
   randomPull,
   restarting,
   rewardSums,
   scopeField,
   slidingWindow,
+  sumTree,
   Tuning,
   upperConfidenceBound,
   weightedUcbPolicy,
@@ -73,6 +80,45 @@ export const boldKlUcb = definePolicy({
   params: z.object({}),
   create: (_, setting) =>
     assumingUnitRewards(setting, lazyIndexPolicy(setting, allSamples(setting), klUpperBound(0.5))),
+});
+
+/** The same under a discount. */
+export const fadingKlUcb = definePolicy({
+  type: 'fading-kl-ucb',
+  summary: 'Discounted KL-UCB at half the usual level.',
+  params: z.object({}),
+  create: (_, setting) => assumingUnitRewards(setting, growingIndexPolicy(setting, 0.999, klUpperBound(0.5))),
+});
+
+/** An index that is a line in a shared clock needs no scan of the arms. */
+export const fadingBonus = definePolicy({
+  type: 'fading-bonus',
+  summary: 'The discounted mean, plus ln t / n.',
+  params: z.object({}),
+  create(_, setting) {
+    const lines: LineIndex['lines'] = (evidence) => {
+      const [isSampled, rate] = [evidence.count.greater(0), evidence.count.reciprocal()];
+      const level = where(isSampled, evidence.total.mul(rate), Infinity);
+      return { level, rate: where(isSampled, rate, 0), clock: logTime(evidence) };
+    };
+    return lineIndexPolicy(setting, growingWeights(setting, 0.999), lineIndex(lines, { isScaleFree: true }));
+  },
+});
+
+/** Draws an arm in proportion to weights, without reading them all. */
+export const urn = definePolicy({
+  type: 'urn',
+  summary: 'Each arm in proportion to 1 + its rewards so far.',
+  params: z.object({}),
+  create(_, setting) {
+    const tree = sumTree(setting.arms);
+    const policy = asPolicy({
+      init: () => tree.init(zeros(setting.arms).add(1)),
+      choose: (sums, { random }) => tree.draw(sums, random),
+      learn: (sums, { arm, reward }) => tree.set(sums, arm, tree.weightOf(sums, arm).add(reward)),
+    });
+    return assumingUnitRewards(setting, policy);
+  },
 });
 
 export const restlessGreedy = definePolicy({

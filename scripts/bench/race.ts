@@ -5,11 +5,15 @@ import { exampleOf } from '../../src/node/catalogue-cases.ts';
 import { estimateOf, millions, ONE_CORE, printTable, requireAgreement, type Simulate } from '../measure.ts';
 import { loadWorkload, WORKLOADS } from '../workloads.ts';
 import { simulateAt } from './earlier-commit.ts';
+import { LARGE_CASES } from './many-arms.ts';
 import { scratchFolder } from './peer-builder.ts';
 import { ARMS, policyExperiment } from './policies.ts';
 
 /** Short runs are more likely to miss the machine's slow spells. */
 const SHARE_OF_TRIALS = 1 / 16;
+
+/** A run of many arms aims at this many seconds. One that takes far longer is not repeated. */
+const [SECONDS_A_RUN, LONG_ENOUGH] = [0.25, 5];
 
 /** Runs an experiment on both versions in turn. The first run of each compiles. */
 async function race(name: string, earlier: Simulate, experiment: Experiment, repeat: number) {
@@ -112,5 +116,30 @@ export async function racesAgainst(commit: string, repeat: number) {
     );
   }
 
-  return { workloads, everyday, policies };
+  async function manyArms(): Promise<void> {
+    const rows: string[][] = [];
+    for (const { name, arms, experiment } of LARGE_CASES) {
+      // Each version gets the trials that take it about as long, since their speeds are far apart.
+      const runs: Result[][] = [[], []];
+      for (let pass = 0; pass <= repeat; pass++) {
+        for (const [i, version] of [earlier, simulate].entries()) {
+          const last = runs[i].at(-1);
+          if (last && last.timing.simulateSeconds > LONG_ENOUGH) continue;
+          const trials = last ? 16 * Math.ceil((last.trials / 16) * (SECONDS_A_RUN / last.timing.simulateSeconds)) : 16;
+          runs[i].push(await version({ ...experiment, trials }, ONE_CORE));
+        }
+      }
+      const [then, now] = runs.map((own) =>
+        Math.max(...own.map(({ trials, timing }) => (trials * experiment.horizon) / timing.simulateSeconds)),
+      );
+      const [before, after] = runs.map((own) => estimateOf(own[own.length - 1]));
+      const regrets = [before, after].map(({ regret, regretSe }) => `${regret.toFixed(0)} ± ${regretSe.toFixed(0)}`);
+      requireAgreement(`${name}, ${arms} arms`, before, after);
+      rows.push([name, String(arms), millions(then), millions(now), (now / then).toFixed(1), ...regrets]);
+    }
+    const header = ['policy', 'arms', commit, 'now', 'ratio', 'regret then', 'regret now'];
+    printTable(`Millions of trial-steps a second ${where}`, header, rows);
+  }
+
+  return { workloads, everyday, 'many-arms': manyArms, policies };
 }

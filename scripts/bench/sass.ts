@@ -5,7 +5,7 @@ import { total } from '../../src/common/arrays.ts';
 import { loadNvrtc } from '../../src/runtime/cuda/nvrtc.ts';
 import { ARCHITECTURES, compileWorkload } from '../kernel-facts.ts';
 import { printTable } from '../measure.ts';
-import { EVERYDAY_WORKLOADS, LINEAR_WORKLOADS, scriptFile, WORKLOADS } from '../workloads.ts';
+import { ALL_WORKLOADS, scriptFile } from '../workloads.ts';
 import { scratchFolder } from './peer-builder.ts';
 
 const TOOLCHAIN = scriptFile('../.toolchains/nvrtc-13');
@@ -54,7 +54,7 @@ export async function benchSass(): Promise<void> {
       total(round.map(stallOf)),
     ].join(' / ');
   };
-  for (const { name } of [...WORKLOADS, ...EVERYDAY_WORKLOADS, ...LINEAR_WORKLOADS]) {
+  for (const { name } of ALL_WORKLOADS) {
     const row = [name];
     for (const target of ARCHITECTURES) row.push(await describe(name, target, false));
     rows.push([...row, await describe(name, 'sm_90', true)]);

@@ -7,7 +7,7 @@ import { openReference } from '../../src/runtime/choose.ts';
 import { sampleOnCpu } from '../../src/runtime/cuda/spot-check.ts';
 import { philoxKey } from '../../src/runtime/seed.ts';
 import { type BenchOptions, printTable } from '../measure.ts';
-import { EVERYDAY_WORKLOADS, LINEAR_WORKLOADS, loadWorkload, WORKLOADS } from '../workloads.ts';
+import { ALL_WORKLOADS, loadWorkload } from '../workloads.ts';
 
 /** The CPU time of all the process's threads, in milliseconds. */
 async function cpuTime(work: () => Promise<unknown>): Promise<number> {
@@ -22,7 +22,7 @@ export async function benchSpotCheck({ repeat }: BenchOptions): Promise<void> {
   const opening = await cpuTime(openReference);
   const cpu = await openReference();
   const rows: string[][] = [];
-  for (const { name } of [...WORKLOADS, ...EVERYDAY_WORKLOADS, ...LINEAR_WORKLOADS]) {
+  for (const { name } of ALL_WORKLOADS) {
     const [{ program }] = planExperiment(checkExperiment(loadWorkload(name), BUILT_IN), BUILT_IN, {
       files: filesIn(),
     }).policies;

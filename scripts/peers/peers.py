@@ -15,6 +15,7 @@ import numpy as np
 
 import everyday
 import linear
+import many_arms
 
 # name: (arms, horizon, default trials)
 WORKLOADS = {
@@ -23,6 +24,7 @@ WORKLOADS = {
     "ducb-modulated": (10, 2000, 8192),
     "swucb-piecewise": (3, 10000, 4096),
 }
+MODULE_OF = {name: module for module in (everyday, linear, many_arms) for name in module.WORKLOADS}
 ALPHA = 2.0  # ucb-iid
 GAMMA = 0.99  # ts-ar1
 REDRAW, DISCOUNT = 0.01, 0.98  # ducb-modulated
@@ -147,10 +149,8 @@ def numpy_peer(name, trials):
 
 
 def jax_peer(name, trials):
-    if name in linear.WORKLOADS:
-        return linear.jax_peer(name, trials)
     if name not in WORKLOADS:
-        return everyday.jax_peer(name, trials)
+        return MODULE_OF[name].jax_peer(name, trials)
 
     import jax
     import jax.numpy as jnp
@@ -280,7 +280,7 @@ def numba_trial(name):
 def numba_peer(name, trials):
     import numba
 
-    trial = numba_trial(name) if name in WORKLOADS else (everyday if name in everyday.WORKLOADS else linear).numba_trial(name)
+    trial = numba_trial(name) if name in WORKLOADS else MODULE_OF[name].numba_trial(name)
 
     @numba.njit(parallel=True)
     def simulate(n):
@@ -299,13 +299,13 @@ PEERS = {"numpy": numpy_peer, "jax": jax_peer, "numba": numba_peer}
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer", choices=PEERS)
-    workloads = {**WORKLOADS, **everyday.WORKLOADS, **linear.WORKLOADS}
+    workloads = {**WORKLOADS, **everyday.WORKLOADS, **linear.WORKLOADS, **many_arms.WORKLOADS}
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("--trials", type=int)
     parser.add_argument("--repeat", type=int, default=2)
     args = parser.parse_args()
     _, horizon, default_trials = workloads[args.workload]
-    if args.peer == "numpy" and args.workload in everyday.WORKLOADS:
+    if args.peer == "numpy" and MODULE_OF.get(args.workload) in (everyday, many_arms):
         parser.error(f"{args.workload} has no NumPy peer")
     trials = args.trials or default_trials
     run = PEERS[args.peer](args.workload, trials)

@@ -1,5 +1,6 @@
 // The defaults that release 0.3.0 corrected. They are part of the record in revisions.ts, so their order is fixed too.
 import isEqual from 'fast-deep-equal';
+import type { BanditFacts } from '../bandit/facts.ts';
 import { InputError } from '../common/errors.ts';
 import { chainsOf } from '../inference/bandit.ts';
 import { shortPast } from '../inference/burn-in.ts';
@@ -32,16 +33,20 @@ const goesByScale = (run: Run): boolean =>
   (wasTold(run, /assumes rewards in \[0, 1]|has the prior \{normal/) &&
     valuesOf('rewardRange', run.policy).length === 0);
 
-function hasLongPast({ environment }: Run): boolean {
+/** Undefined if it needs a plugin or a file. A store checks those by running some trials again. */
+export function factsOf({ environment }: Run): BanditFacts | undefined {
   try {
-    const { model, arms } = buildEnvironment(environment, new Recipe(BUILT_IN), 1);
-    const chains = model && chainsOf(model, arms.size, DEFAULT_GRID);
-    return chains !== undefined && shortPast(chains, arms.size) === undefined;
+    return buildEnvironment(environment, new Recipe(BUILT_IN), 1);
   } catch (error) {
-    // It needs a plugin or a file. A store checks those by running some trials again.
-    if (error instanceof InputError) return false;
+    if (error instanceof InputError) return undefined;
     throw error;
   }
+}
+
+function hasLongPast(run: Run): boolean {
+  const facts = factsOf(run);
+  const chains = facts?.model && chainsOf(facts.model, facts.arms.size, DEFAULT_GRID);
+  return chains !== undefined && shortPast(chains, facts?.arms.size ?? 1) === undefined;
 }
 
 const correction = (touches: (run: Run) => boolean, revision: Omit<Revision, 'touches' | 'corrects'>): Revision => ({
@@ -98,4 +103,12 @@ export const DEFAULTS_OF_0_3: readonly Revision[] = [
     of: ['infinite-past', 'future'],
     change: "the oracle's past now goes on until its belief has settled",
   }),
+  correction(
+    (run) => leavesOut(run, ['predictive-sampling'], 'lookahead') && valuesOf('exact', run.resolved).includes(false),
+    {
+      of: ['predictive-sampling'],
+      change: 'predictive-sampling now looks as far ahead as later rewards tell anything',
+      formerDefaults: { 'predictive-sampling': { lookahead: 32 } },
+    },
+  ),
 ];

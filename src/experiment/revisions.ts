@@ -5,7 +5,7 @@ import { isRecord } from '../params/validate.ts';
 import { canReorder } from '../policies/wrappers/delay-queue.ts';
 import type { BackendName } from '../runtime/backend.ts';
 import type { FullSpec } from './catalogue.ts';
-import { DEFAULTS_OF_0_3 } from './revised-defaults.ts';
+import { DEFAULTS_OF_0_3, factsOf } from './revised-defaults.ts';
 import { modelsOf, type Revision, type Run, valuesOf } from './revision.ts';
 import type { FullExperiment } from './schema.ts';
 
@@ -52,6 +52,12 @@ const isBatched = ({ policy }: Run): boolean => valuesOf('updateEvery', policy).
 const hasMissingArms = ({ availability = 1 }: Run): boolean => [availability].flat().some((one) => one !== 1);
 const believesInChange = ({ environment }: Run, models: readonly FullSpec[]): boolean =>
   !['bernoulli', 'gaussian'].includes(environment?.type ?? '') || valuesOf('model', models).some(isRecord);
+
+/** A plugin's environment, or a file, may have any number. */
+const hasArms =
+  (fewest: number) =>
+  (run: Run): boolean =>
+    (factsOf(run)?.arms.size ?? Infinity) >= fewest;
 
 const THOMPSON = ['thompson', 'sliding-window-thompson', 'discounted-thompson'];
 const BELIEVERS = ['posterior-sampling', 'predictive-sampling'];
@@ -143,6 +149,45 @@ export const REVISIONS: readonly Revision[] = [
     corrects: always,
   },
   ...DEFAULTS_OF_0_3,
+  {
+    of: ['ucb', 'sliding-window-ucb', 'kl-ucb', 'sliding-window-kl-ucb'],
+    change: 'among many arms, the highest bound is now found by a tournament, which rounds near-ties otherwise',
+    touches: hasArms(112),
+  },
+  {
+    of: ['discounted-ucb'],
+    change: 'new samples now weigh more, in place of old ones weighing less, which rounds otherwise',
+    touches: hasArms(17),
+  },
+  {
+    of: ['discounted-kl-ucb'],
+    change: 'new samples now weigh more, in place of old ones weighing less, which rounds otherwise',
+    touches: hasArms(5),
+  },
+  {
+    of: ['exp3', 'exp3s', 'rexp3'],
+    change: 'among many arms, the arm is now drawn from a tree of sums',
+    touches: hasArms(24),
+  },
+  {
+    of: THOMPSON,
+    change: 'among many arms, a long race of Beta draws now ends by testing them all',
+    touches: hasArms(256),
+  },
+  {
+    of: ['modulated-bernoulli'],
+    change: 'rare redraws among many arms are now found without a coin for each arm',
+    touches: hasArms(17),
+  },
+  {
+    change: 'rested arms now take ten or more plays in a loop, with other draws',
+    touches: (run) => (run.plays ?? 1) >= 10 && (factsOf(run) ?? { rested: true }).rested === true,
+  },
+  {
+    of: ['segmented'],
+    change: 'nine or more segments that are alike now advance in a loop, with other draws',
+    touches: ({ environment }) => Array.isArray(environment?.environments) && environment.environments.length >= 9,
+  },
 ];
 
 /** The revision of this release. That of 0.1.0 is 1. */

@@ -1,5 +1,6 @@
 // A small experiment for each entry of the catalogue and each kind of round. Backends are compared on them.
 import { fileURLToPath } from 'node:url';
+import { filled } from '../common/arrays.ts';
 import { InputError } from '../common/errors.ts';
 import { BUILT_IN, type Spec } from '../experiment/catalogue.ts';
 import { planExperiment } from '../experiment/plan.ts';
@@ -67,9 +68,50 @@ const ROUND_CASES: (Experiment & { name: string })[] = [
   },
 ];
 
+const jumping = (arms: number): Spec => ({ type: 'random-piecewise', arms, changes: 2 });
+
+/** The algorithms that are chosen only for problems of some size. */
+const SIZE_CASES: (Experiment & { name: string })[] = [
+  { name: 'sizes tournament', environment: jumping(131), policies: [{ type: 'sliding-window-ucb', window: 30 }] },
+  {
+    name: 'sizes growing tournament',
+    environment: { type: 'modulated-bernoulli', arms: 131, q: 0.004 },
+    policies: [{ type: 'discounted-ucb', discount: 0.97 }],
+    delay: RANDOM_DELAY,
+  },
+  { name: 'sizes flat tournament', environment: jumping(131), policies: ['epsilon-greedy'], delay: 3 },
+  { name: 'sizes sum tree', environment: jumping(53), policies: [{ type: 'rexp3', period: 25 }] },
+  {
+    name: 'sizes growing tangents',
+    environment: jumping(19),
+    policies: [{ type: 'discounted-kl-ucb', discount: 0.97 }],
+  },
+  { name: 'sizes long race', environment: jumping(259), policies: ['thompson'] },
+  {
+    name: 'sizes pooled future',
+    environment: { type: 'modulated-bernoulli', arms: 3, prior: { choice: [0.2, 0.5, 0.7] }, q: [0.1, 0.2, 0] },
+    policies: ['predictive-sampling'],
+  },
+  {
+    name: 'sizes rested plays',
+    environment: { type: 'rotting', arms: 12, clock: 'pulls' },
+    policies: ['ucb'],
+    plays: 10,
+  },
+  {
+    name: 'sizes alike segments',
+    environment: {
+      type: 'segmented',
+      environments: filled(9, (changes) => ({ type: 'random-piecewise', arms: 3, changes })),
+    },
+    policies: [{ type: 'per-segment', base: 'ucb' }],
+  },
+];
+
 /**
  * Walks the registries: every environment with every regret notion that it can have, and every policy in the first
- * environment that suits it. `manyArms` adds each policy again on more arms than are unrolled.
+ * environment that suits it. `manyArms` adds each policy again on more arms than are unrolled, and the algorithms for
+ * large problems.
  */
 export function catalogueCases(size: { horizon: number; trials: number }, { manyArms = true } = {}): Case[] {
   const environments = BUILT_IN.environments.map(exampleOf);
@@ -88,6 +130,9 @@ export function catalogueCases(size: { horizon: number; trials: number }, { many
   return [
     ...environmentCases,
     ...policyCases,
-    ...ROUND_CASES.map(({ name, ...own }) => ({ name, experiment: { ...size, ...own } })),
+    ...[...ROUND_CASES, ...(manyArms ? SIZE_CASES : [])].map(({ name, ...own }) => ({
+      name,
+      experiment: { ...size, ...own },
+    })),
   ];
 }

@@ -1,23 +1,28 @@
 import { z } from 'zod';
 import { forcing } from '../bandit/forced-pull.ts';
-import type { Memory } from '../bandit/memory.ts';
+import type { Evidence, Memory } from '../bandit/memory.ts';
 import { definePolicy } from '../bandit/policy.ts';
+import type { Decision } from '../bandit/round.ts';
+import { wrap } from '../bandit/wrap.ts';
 import { ln } from '../common/portable-log.ts';
 import { probability, real } from '../params/schemas.ts';
 import {
   accumulateAt,
   type Axis,
   param,
+  type Random,
   type RunningSum,
   runningSum,
   SLOW_DECAY,
+  type State,
   type Tensor,
   where,
   zeros,
 } from '../tensor/index.ts';
 import { randomPull } from './parts/exploration.ts';
-import { type Index, indexPolicy } from './parts/index-policy.ts';
-import { allSamples } from './parts/memory.ts';
+import { indexPolicy, lineIndex } from './parts/index-policy.ts';
+import { lineIndexPolicy, playsTournament } from './parts/line-index.ts';
+import { allSamples, type Sums } from './parts/memory.ts';
 
 /** Q += stepSize (r - Q), recalled as one sample of that value. With no `initial`, Q starts at the first reward. */
 function constantSteps(arms: Axis, stepSize: number, initial?: number): Memory<{ count: Tensor; value: RunningSum }> {
@@ -58,14 +63,20 @@ export const epsilonGreedy = definePolicy({
         .mul(param(ln(decay)))
         .exp()
         .mul(param(epsilon));
-    const index: Index = ({ count, total, time }, { random, plays, observation }) => {
-      const mean = where(count.greater(0), total.div(count), initial === undefined ? Infinity : param(initial));
-      const pull = randomPull(arms, decay === 1 ? epsilon : chanceAt(time), random);
+    const explored = (time: Tensor, random: Random) => randomPull(arms, decay === 1 ? epsilon : chanceAt(time), random);
+    const unsampled = initial === undefined ? Infinity : param(initial);
+    const meanOf = ({ count, total }: Evidence): Tensor => where(count.greater(0), total.div(count), unsampled);
+    const memory: Memory<Sums> = stepSize === undefined ? allSamples(setting) : constantSteps(arms, stepSize, initial);
+    if (playsTournament(setting)) {
+      const greedy = lineIndex((evidence) => ({ level: meanOf(evidence) }));
+      const force = (_: State, { time, random }: Decision) => explored(time.toFloat(), random);
+      return wrap(lineIndexPolicy(setting, memory, greedy), { force });
+    }
+    return indexPolicy(memory, (evidence, { random, plays, observation }) => {
+      const pull = explored(evidence.time, random);
       return plays || observation?.available
-        ? where(pull.now, random.uniform('order', arms), mean)
-        : forcing(pull, mean, arms);
-    };
-    const memory: Memory = stepSize === undefined ? allSamples(setting) : constantSteps(arms, stepSize, initial);
-    return indexPolicy(memory, index);
+        ? where(pull.now, random.uniform('order', arms), meanOf(evidence))
+        : forcing(pull, meanOf(evidence), arms);
+    });
   },
 });

@@ -9,15 +9,21 @@ import { nonNegative, orAuto, probability, roundCount } from '../params/schemas.
 import {
   accumulateAt,
   type Axis,
+  iota,
   ModelError,
   param,
   type RunningSum,
   runningSum,
   type State,
+  sumAt,
   Tensor,
   where,
+  zeros,
 } from '../tensor/index.ts';
+import { randomPull } from './parts/exploration.ts';
 import { assumingUnitRewards, unitRewards } from './parts/reward-views.ts';
+import { sumTree, type WeightSums } from './parts/sum-tree.ts';
+import { suitsTiers } from './parts/tiers.ts';
 import { Tuning } from './parts/tuning.ts';
 import { cappedProbabilities, openArms, roundedTogether, weightsAmong } from './parts/weighted-plays.ts';
 import { everyPeriod, restarting } from './wrappers/restart.ts';
@@ -65,9 +71,51 @@ export function chanceOfPull<S>(
   return probabilitiesOf(actedOn, openArms(feedback)).at(feedback.arm);
 }
 
+/** Measured on a CPU: with fewer arms, working out every weight in every round is quicker. */
+const FEWEST_FOR_SUM_TREE = 24;
+
+/** A kept weight is at most e to this power, so that its exponent keeps six digits after the point. */
+const LARGEST_EXPONENT = 16;
+
+type KeptWeights = RunningSum & { sums: WeightSums; shift: Tensor };
+
+/** Exp3 for one play among many arms. It keeps exp(log-weight - shift) for each, and a round changes only one. */
+function keptWeights({ arms, environment }: PolicySetting, exploration: number): Policy<KeptWeights> {
+  const tree = sumTree(arms);
+  const [floor, exploitation] = [param(exploration / arms.size), param(1 - exploration)];
+  const probabilities: Probabilities<KeptWeights> = ({ sums }) =>
+    tree
+      .weightOf(sums, iota(arms))
+      .mul(exploitation.div(tree.total(sums)))
+      .add(floor);
+  const exponentOf = ({ value, lost }: RunningSum, shift: Tensor): Tensor => value.sub(shift).add(lost ?? 0);
+  return {
+    init: () => ({ ...runningSum([arms]), sums: tree.init(zeros(arms).add(1)), shift: zeros() }),
+    act(state, { random }) {
+      const uniform = randomPull(arms, exploration, random);
+      const arm = where(uniform.now, uniform.arm, tree.draw(state.sums, random));
+      return { arm, memo: (pulled) => probabilities(state).at(pulled) };
+    },
+    learn(state, feedback, actedOn = state) {
+      const { arm, reward } = feedback;
+      const gain = floor.mul(reward).div(chanceOfPull(feedback, probabilities, actedOn, environment));
+      const logWeights = accumulateAt({ value: state.value, lost: state.lost }, arm, gain);
+      const own = sumAt(logWeights, arm);
+      const exponent = exponentOf(own, state.shift);
+      // Weights only rise, so the first to pass the limit is the largest.
+      const isTooLarge = exponent.greater(LARGEST_EXPONENT);
+      const shift = where(isTooLarge, own.value, state.shift);
+      const sums = tree.set(state.sums, arm, exponent.exp());
+      return { ...logWeights, shift, sums: tree.setAllIf(isTooLarge, sums, exponentOf(logWeights, shift).exp()) };
+    },
+  };
+}
+
 /** Keeps log-weights, which cannot overflow, as compensated sums, so that late rewards still move them. */
-export function exponentialWeights(setting: PolicySetting, exploration: number): Policy<RunningSum> {
+export function exponentialWeights(setting: PolicySetting, exploration: number): Policy {
   const { arms, environment } = setting;
+  if (arms.size >= FEWEST_FOR_SUM_TREE && suitsTiers(setting))
+    return assumingUnitRewards(setting, keptWeights(setting, exploration));
   const { plays } = environment;
   const rate = param((exploration * (plays?.size ?? 1)) / arms.size);
   const mixed = withUniformShare(arms, exploration);
@@ -77,7 +125,7 @@ export function exponentialWeights(setting: PolicySetting, exploration: number):
     const chances = probabilities(logWeights, openArms(decision));
     return { ...highest(roundedTogether(chances, decision.random), decision), memo: (pulled) => chances.at(pulled) };
   };
-  return assumingUnitRewards(setting, {
+  return assumingUnitRewards<RunningSum>(setting, {
     init: () => runningSum([arms]),
     act: plays ? drawingSeveral : drawingFrom(arms, probabilities),
     learn(logWeights, feedback, actedOn = logWeights) {

@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { indexPolicy, upperConfidenceBound } from './parts/index-policy.ts';
-import { allSamples, discounted, slidingWindow } from './parts/memory.ts';
+import { discountedFor } from './parts/growing-weights.ts';
+import { upperConfidenceBound } from './parts/index-policy.ts';
+import { lineIndexPolicy } from './parts/line-index.ts';
+import { allSamples, slidingWindow } from './parts/memory.ts';
 import { alphaField, discountFields, Tuning, windowFields } from './parts/tuning.ts';
 import { weighed } from './parts/weighing.ts';
 import { defineUnitPolicy } from './wrappers/reward-range.ts';
@@ -18,7 +20,7 @@ export const ucb = defineUnitPolicy({
   create(params, setting) {
     const tuning = new Tuning(setting);
     const algorithm = { name: 'weighted', alpha: tuning.alpha(params.alpha, USUAL_ALPHA) } as const;
-    const policy = indexPolicy(allSamples(setting), upperConfidenceBound(algorithm.alpha));
+    const policy = lineIndexPolicy(setting, allSamples(setting), upperConfidenceBound(algorithm.alpha));
     // This is WeightedUCB with equal weights, so it has the same bounds.
     return tuning.applyTo({ ...policy, annotations: weighed({ weightings: [allSamples(setting)], algorithm }) });
   },
@@ -33,7 +35,7 @@ export const slidingWindowUcb = defineUnitPolicy({
   create(params, setting) {
     const tuning = new Tuning(setting, params.changes);
     const index = upperConfidenceBound(tuning.alpha(params.alpha, USUAL_ALPHA));
-    return tuning.applyTo(indexPolicy(slidingWindow(setting, tuning.window(params.window)), index));
+    return tuning.applyTo(lineIndexPolicy(setting, slidingWindow(setting, tuning.window(params.window)), index));
   },
 });
 
@@ -50,6 +52,6 @@ export const discountedUcb = defineUnitPolicy({
   create(params, setting) {
     const tuning = new Tuning(setting, params.changes);
     const index = upperConfidenceBound(tuning.alpha(params.alpha, USUAL_ALPHA));
-    return tuning.applyTo(indexPolicy(discounted(setting, tuning.discount(params.discount)), index));
+    return tuning.applyTo(lineIndexPolicy(setting, discountedFor(setting, tuning.discount(params.discount)), index));
   },
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { definePolicy } from '../../src/bandit/policy.ts';
+import { filled, total } from '../../src/common/arrays.ts';
 import { kernelFor } from '../../src/compiler/kernel.ts';
 import { BUILT_IN, type Spec } from '../../src/experiment/catalogue.ts';
 import { planExperiment } from '../../src/experiment/plan.ts';
@@ -89,6 +90,31 @@ describe('KL-UCB pulls the arms that scoring them all would', () => {
   });
 });
 
+test("KL-UCB's tangent is over its index by no more than its intercept allows, under any discount", async () => {
+  const index = klUpperBound(1);
+  const worst = expressions((random) => {
+    const logUniform = (name: string, least: number, most: number): Tensor =>
+      random
+        .uniform(name)
+        .mul(Math.log(most / least))
+        .exp()
+        .mul(least);
+    const [total, failures] = ['wins', 'losses'].map((name) => logUniform(name, 1e-7, 1e7));
+    const anchor = logUniform('anchor', 0.5, 30);
+    // A tangent is drawn again once the clock is below 0.4 of its anchor. In a tournament, the clock can rise far above it.
+    const logTime = anchor.mul(logUniform('drift', 0.4, 1e3));
+    const evidence = { count: total.add(failures), total, failures, time: anchor };
+    const { intercept, slope } = index.tangent({ ...evidence, logTime: anchor });
+    const bound = intercept.add(slope.mul(logTime));
+    const excess = bound.sub(index({ ...evidence, logTime }, undefined as never));
+    const gap = logTime.sqrt().sub(anchor.sqrt()).abs().add(anchor.sqrt().mul(0.001));
+    const bend = slope.minimum(intercept.abs().div(anchor));
+    return [excess.neg().div(bound), excess.sub(bend.mul(gap.square())).div(bound)];
+  });
+  for (const shares of await runProgram('native', worst, 2 ** 20))
+    expect(shares.reduce((a, b) => Math.max(a, b))).toBeLessThan(2e-6);
+});
+
 describe('the race for the highest Beta draw', () => {
   /** P(arm i has the highest draw), over the angle, in which no density is unbounded. */
   function winChance(shapes: readonly number[][], i: number): number {
@@ -170,6 +196,21 @@ describe('the race for the highest Beta draw', () => {
       ...{ horizon: 1, trials, curves: ['pulls'] },
     });
     shapes.forEach((_, i) => expectShare(final(result, `pulls-${i + 1}`).mean * trials, trials, winChance(shapes, i)));
+  });
+
+  // The highest of n draws from Beta(a, 1) is a draw from Beta(n a, 1), so a group wins in proportion to its n a.
+  testFirst(1).each([
+    [300, 20_000],
+    [20_000, 4000],
+  ])('among %d posteriors that reach 1 is won by each shape as often as it should be', async (arms, trials) => {
+    const shapes = [1, 1.5, 4];
+    const result = await simulate({
+      environment: { type: 'bernoulli', means: filled(arms, (arm) => Number(arm % 3 === 2)) },
+      policies: [{ type: 'thompson', prior: filled(arms, (arm) => ({ beta: [shapes[arm % 3], 1] })) }],
+      ...{ horizon: 1, trials },
+    });
+    const share = (Math.floor(arms / 3) * shapes[2]) / total(filled(arms, (arm) => shapes[arm % 3]));
+    expectShare(final(result, 'reward').mean * trials, trials, share);
   });
 
   testFirst(1).each(['thompson', 'sliding-window-thompson', 'discounted-thompson'])(

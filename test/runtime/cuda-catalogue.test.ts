@@ -13,10 +13,10 @@ const newFolder = temporaryFolders();
 const CASES = [70, 262].flatMap((trials) => catalogueCases({ horizon: 45, trials }));
 const SAMPLED_SHARE = 1 / 8;
 
-// CI gives the commit as the seed, so that its runs cover the catalogue between them. The rounds are always in.
+// CI gives the commit as the seed, so that its runs cover the catalogue between them. The rounds and sizes are always in.
 const seed = process.env.DRIFTARM_SAMPLE_SEED ?? 'none';
 const isWanted = (i: number): boolean =>
-  isSlow || CASES[i].name.startsWith('rounds') || seedrandom(`${seed} ${i}`)() < SAMPLED_SHARE;
+  isSlow || /^(rounds|sizes) /.test(CASES[i].name) || seedrandom(`${seed} ${i}`)() < SAMPLED_SHARE;
 
 describeWithNvrtc(`cuda, through the stand-in driver, gives the bits of wasm (DRIFTARM_SAMPLE_SEED=${seed})`, () => {
   let driver: StandIn;

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ARCHITECTURES, compileWorkload } from '../../scripts/kernel-facts.ts';
-import { WORKLOADS } from '../../scripts/workloads.ts';
+import { MANY_ARM_WORKLOADS, WORKLOADS } from '../../scripts/workloads.ts';
 import { type Experiment, simulate, type SimulateOptions } from '../../src/index.ts';
 import { Device } from '../../src/runtime/cuda/device.ts';
 import { openDriver } from '../../src/runtime/cuda/driver.ts';
@@ -248,15 +248,14 @@ describeWithNvrtc('the stand-in driver', () => {
 });
 
 describeWithNvrtc('the workloads', () => {
-  test.each([13, 12].flatMap((major) => WORKLOADS.map(({ name }) => [name, major] as const)))(
-    '%s compiles with NVRTC %d for every architecture, with nothing in local memory',
-    async (name, major) => {
-      const compiled = await Promise.all(
-        ARCHITECTURES.map((target) => compileWorkload(loadNvrtc(nvrtcPath(major)), name, target)),
-      );
-      expect(compiled.map(({ spillBytes, stackBytes }) => [spillBytes, stackBytes])).toEqual(
-        ARCHITECTURES.map(() => [0, 0]),
-      );
-    },
-  );
+  test.each(
+    [13, 12].flatMap((major) => [...WORKLOADS, ...MANY_ARM_WORKLOADS].map(({ name }) => [name, major] as const)),
+  )('%s compiles with NVRTC %d for every architecture, with nothing in local memory', async (name, major) => {
+    const compiled = await Promise.all(
+      ARCHITECTURES.map((target) => compileWorkload(loadNvrtc(nvrtcPath(major)), name, target)),
+    );
+    expect(compiled.map(({ spillBytes, stackBytes }) => [spillBytes, stackBytes])).toEqual(
+      ARCHITECTURES.map(() => [0, 0]),
+    );
+  });
 });

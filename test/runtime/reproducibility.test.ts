@@ -20,23 +20,33 @@ const MANY_ARMS: Experiment = {
   curves: ['pulls'],
 };
 
-const runBoth = (threads: number) =>
-  Promise.all([FEW_ARMS, MANY_ARMS].map((one) => simulate(one, { backend: 'native', threads })));
+/** Each lane reads and writes rows of its own, in state and in a table. */
+const GATHERING: Experiment[] = [
+  { environment: { type: 'random-piecewise', arms: 131 }, policies: ['ucb'], horizon: 400, trials: 37 },
+  {
+    environment: { type: 'modulated-bernoulli', arms: 2, q: 0.2 },
+    policies: [{ type: 'predictive-sampling', grid: 18 }],
+    ...{ horizon: 50, trials: 37 },
+  },
+];
+
+const runAll = (threads: number) =>
+  Promise.all([FEW_ARMS, MANY_ARMS, ...GATHERING].map((one) => simulate(one, { backend: 'native', threads })));
 
 let reference: Result[];
 beforeAll(async () => {
-  reference = await runBoth(1);
+  reference = await runAll(1);
 });
 
 test.each([2, 7])('%d threads give the same bits as one', async (threads) => {
-  expect((await runBoth(threads)).map(({ policies }) => policies)).toEqual(reference.map(({ policies }) => policies));
+  expect((await runAll(threads)).map(({ policies }) => policies)).toEqual(reference.map(({ policies }) => policies));
 });
 
 const { lanes } = await findCompiler();
 const narrower = [...(lanes > 8 ? ['avx2'] : []), 'portable'];
 
 test.each(narrower)('the %s path gives the same bits', async (simd) => {
-  const results = await withEnvironment({ DRIFTARM_SIMD: simd }, () => runBoth(2));
+  const results = await withEnvironment({ DRIFTARM_SIMD: simd }, () => runAll(2));
   expect(results[0].backend.device).toMatch(simd === 'avx2' ? /AVX2/ : /128-bit/);
   expect(results.map(curvesOf)).toEqual(reference.map(curvesOf));
 });
@@ -44,7 +54,7 @@ test.each(narrower)('the %s path gives the same bits', async (simd) => {
 const hasClang = await withEnvironment({ DRIFTARM_CC: 'clang' }, findCompiler).catch(() => undefined);
 
 (hasClang ? test : test.skip)('clang gives the same bits (needs clang on PATH)', async () => {
-  const results = await withEnvironment({ DRIFTARM_CC: 'clang' }, () => runBoth(2));
+  const results = await withEnvironment({ DRIFTARM_CC: 'clang' }, () => runAll(2));
   expect(results[0].backend.device).toMatch(/clang/);
   expect(results.map(curvesOf)).toEqual(reference.map(curvesOf));
 });

@@ -49,8 +49,12 @@ export function klUpperBound(level: number): ConcaveIndex {
   const partsOf = (evidence: Evidence) => {
     const { count, total, sampled = count.greater(0) } = evidence;
     const weight = count.maximum(VANISHING_WEIGHT / 2);
-    const [mean, complement] = [total, weight.sub(total)].map((part) => part.div(weight).clip(LEAST_MEAN, 1));
-    const isCertain = total.greaterEqual(weight);
+    const [mean, complement] = [total, evidence.failures ?? weight.sub(total)].map((part) =>
+      part.div(weight).clip(LEAST_MEAN, 1),
+    );
+    const isCertain = evidence.failures
+      ? evidence.failures.lessEqual(0).and(total.greater(0))
+      : total.greaterEqual(weight);
     const ranked = (reach: Tensor): Tensor =>
       where(sampled, idleFirst(evidence, where(isCertain, CERTAIN, reach)), Infinity);
     const d = logTime(evidence).mul(exploration).div(weight);
@@ -70,5 +74,5 @@ export function klUpperBound(level: number): ConcaveIndex {
       slope: where(isOrdinary, overSlope(exploration.div(weight.mul(complement))), 0),
     };
   };
-  return Object.assign(index, { tangent });
+  return Object.assign(index, { tangent, isScaleFree: true, bendsByIntercept: true });
 }

@@ -5,20 +5,9 @@ import type { Evidence, Memory } from '../../bandit/memory.ts';
 import type { CompletePolicy, PolicySetting } from '../../bandit/policy.ts';
 import type { Action, Decision, Feedback } from '../../bandit/round.ts';
 import { atArm } from '../../inference/per-arm.ts';
-import {
-  constant,
-  iota,
-  loop,
-  mapState,
-  rarely,
-  sizeOf,
-  type State,
-  Tensor,
-  when,
-  where,
-  zeros,
-} from '../../tensor/index.ts';
+import { constant, iota, loop, mapState, rarely, sizeOf, Tensor, when, where, zeros } from '../../tensor/index.ts';
 import { evidenceFor, type Index, indexPolicy, logTime } from './index-policy.ts';
+import type { Sums } from './memory.ts';
 
 /** intercept + slope × ln t. */
 export type Line = { readonly intercept: Tensor; readonly slope: Tensor };
@@ -27,13 +16,18 @@ export type Line = { readonly intercept: Tensor; readonly slope: Tensor };
 export interface ConcaveIndex extends Index {
   /** For each arm, a line that touches its index at a ln t within 0.2% of the evidence's. */
   readonly tangent: (evidence: Evidence) => Line;
+  /**
+   * A tangent at L* is over its index by at most slope × (√L - √L*)². This says that intercept / L* may stand for the slope
+   * in that, if it is smaller. That holds for an index which is nearly straight where its intercept is small.
+   */
+  readonly bendsByIntercept?: boolean;
 }
 
 /** How far from the root of its ln t a tangent may touch, as a share. */
-const TOUCH_MARGIN = 0.001;
+export const TOUCH_MARGIN = 0.001;
 
 /** Rounding moves an index or its tangent by far less than this share. */
-const ROUNDING_MARGIN = 4e-6;
+export const ROUNDING_MARGIN = 4e-6;
 
 /** The tangents are looked over once in this many rounds. */
 const UPKEEP_PERIOD = 16;
@@ -90,13 +84,11 @@ function scoresAmong(contenders: Tensor, index: Index, evidence: Evidence, decis
     while: (scores) => lastUnscored(scores).greaterEqual(0),
     step(scores) {
       const arm = lastUnscored(scores);
-      const own = mapState({ ...evidence }, (part) => atArm(part, arm));
+      const own = mapState(evidence, (part) => atArm(part, arm));
       return where(isLike(arm, [evidence.count, evidence.total, evidence.time]), index(own, decision), scores);
     },
   });
 }
-
-export type Sums = Readonly<Record<string, State>>;
 
 /**
  * Pulls the arms that `indexPolicy` does, for a memory in which a round changes few arms. A tangent bounds each index,

@@ -18,6 +18,7 @@ import {
   runningSum,
   sizeOf,
   SLOW_DECAY,
+  type State,
   type Tensor,
   where,
   zeros,
@@ -25,6 +26,9 @@ import {
 import { decaying } from './weights.ts';
 
 export type MemorySetting = Pick<PolicySetting, 'arms' | 'horizon' | 'environment' | 'restarted'>;
+
+/** A memory's state, as named parts. */
+export type Sums = Readonly<Record<string, State>>;
 
 export const hasBinaryRewards = ({ environment }: MemorySetting): boolean => environment.rewards === 'binary';
 
@@ -138,7 +142,7 @@ export function slidingWindow(setting: MemorySetting, window: number): Memory<Wi
  * An arm may go unpulled for more than K rounds. If K rounds decay a weight by more than e to this power, it may
  * underflow.
  */
-const DECAY_NEAR_UNDERFLOW = 20;
+export const DECAY_NEAR_UNDERFLOW = 20;
 
 type DiscountState = { count: RunningSum; total: RunningSum; lastPull: Tensor };
 
@@ -156,12 +160,19 @@ export function discounting(discount: number) {
   };
 }
 
+/** The total weight after some rounds, (1 - discount^t) / (1 - discount). */
+export function totalWeight(discount: number): (rounds: Tensor) => Tensor {
+  const rate = -ln(discount);
+  const logRate = param(-rate);
+  const rateOverLoss = param(discount === 1 ? 1 : rate / (1 - discount));
+  return (rounds) => relativeExp(rounds.mul(logRate)).mul(rounds).mul(rateOverLoss);
+}
+
 /** Every arm's weights shrink by `discount` each round, and then the new sample is added. */
 export function discounted({ arms }: MemorySetting, discount: number): Memory<DiscountState> {
   const rate = -ln(discount);
   const { compensated, step } = discounting(discount);
-  const logRate = param(-rate);
-  const rateOverLoss = param(discount === 1 ? 1 : rate / (1 - discount));
+  const weightAfter = totalWeight(discount);
   return {
     init: () => ({
       count: runningSum([arms], { compensated }),
@@ -171,8 +182,7 @@ export function discounted({ arms }: MemorySetting, discount: number): Memory<Di
     recall: ({ count, total, lastPull }, round, time = round) => ({
       count: count.value,
       total: total.value,
-      // The total weight, (1 - discount^t) / (1 - discount).
-      time: relativeExp(time.mul(logRate)).mul(time).mul(rateOverLoss),
+      time: weightAfter(time),
       idle: rate * arms.size > DECAY_NEAR_UNDERFLOW ? round.sub(lastPull) : undefined,
       sampled: lastPull.greaterEqual(0),
     }),
