@@ -108,14 +108,14 @@ export const fadingBonus = definePolicy({
 /** Draws an arm in proportion to weights, without reading them all. */
 export const urn = definePolicy({
   type: 'urn',
-  summary: 'Each arm in proportion to 1 + its rewards so far.',
+  summary: 'Each arm in proportion to its recent rewards.',
   params: z.object({}),
   create(_, setting) {
     const tree = sumTree(setting.arms);
     const policy = asPolicy({
       init: () => tree.init(zeros(setting.arms).add(1)),
       choose: (sums, { random }) => tree.draw(sums, random),
-      learn: (sums, { arm, reward }) => tree.set(sums, arm, tree.weightOf(sums, arm).add(reward)),
+      learn: (sums, { arm, reward }) => tree.set(sums, arm, tree.weightOf(sums, arm).mul(0.8).add(reward).add(0.01)),
     });
     return assumingUnitRewards(setting, policy);
   },

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { BUILT_IN, type Spec } from '../../src/experiment/catalogue.ts';
 import { type Experiment, type Result, simulate } from '../../src/index.ts';
 import { exampleOf } from '../../src/node/catalogue-cases.ts';
+import { isRecord } from '../../src/params/validate.ts';
 import { estimateOf, millions, ONE_CORE, printTable, requireAgreement, type Simulate } from '../measure.ts';
 import { loadWorkload, WORKLOADS } from '../workloads.ts';
 import { simulateAt } from './earlier-commit.ts';
@@ -15,6 +16,12 @@ const SHARE_OF_TRIALS = 1 / 16;
 /** A run of many arms aims at this many seconds. One that takes far longer is not repeated. */
 const [SECONDS_A_RUN, LONG_ENOUGH] = [0.25, 5];
 
+/** Whether the earlier version worked out the same numbers for a policy as this one does. */
+function hasSameTunings(then: unknown, now: unknown): boolean {
+  if (!isRecord(now)) return typeof now !== 'number' || then === now;
+  return Object.keys(now).every((name) => hasSameTunings(isRecord(then) ? then[name] : undefined, now[name]));
+}
+
 /** Runs an experiment on both versions in turn. The first run of each compiles. */
 async function race(name: string, earlier: Simulate, experiment: Experiment, repeat: number) {
   const runs: Result[][] = [[], []];
@@ -26,8 +33,9 @@ async function race(name: string, earlier: Simulate, experiment: Experiment, rep
     const seconds = Math.min(...results.map(({ timing }) => timing.simulateSeconds));
     return { first, speed: (first.trials * first.experiment.horizon) / seconds };
   });
-  requireAgreement(name, estimateOf(then.first), estimateOf(now.first));
-  return { then, now, ratio: (now.speed / then.speed).toFixed(2) };
+  const isRetuned = !hasSameTunings(then.first.policies[0].resolved, now.first.policies[0].resolved);
+  if (!isRetuned) requireAgreement(name, estimateOf(then.first), estimateOf(now.first));
+  return { then, now, ratio: `${(now.speed / then.speed).toFixed(2)}${isRetuned ? '*' : ''}` };
 }
 
 /** Returns the tables that set this tree beside another commit, on one core of `native`. */
@@ -38,6 +46,7 @@ export async function racesAgainst(commit: string, repeat: number) {
   const small = { environment: { type: 'bernoulli', means: [0.5, 0.5] }, policies: ['fixed'], horizon: 1, trials: 1 };
   await earlier(small, ONE_CORE);
   const { device } = (await simulate(small, ONE_CORE)).backend;
+  console.log('A * marks a policy whose defaults differ between the two, so that its regrets are not compared.');
   const where = `on one core of ${device}, best of ${repeat}`;
 
   async function workloads(): Promise<void> {

@@ -20,13 +20,15 @@ import type { Action, Decision } from './round.ts';
 const FEW_ARMS = 16;
 
 /** The k-th of the n arms that share the top score, for a uniform k. */
-function uniformAmongBest(score: Tensor, arms: Axis, random: Random): Tensor {
+function uniformAmongBest(score: Tensor, arms: Axis, random: Random, isSeldomTied: boolean): Tensor {
   const rank = score.equal(score.max()).cumSum();
   const tied = rank.at(sizeOf(arms).sub(1));
   const kth = (k: Tensor): Tensor => rank.lessEqual(k).sum();
-  // Both tests give the same arm. Over a long axis, the second needs no pass of its own.
-  const hasTie = arms.size <= FEW_ARMS ? tied.greater(1) : score.secondMax().equal(score.max());
-  return when(hasTie, () => kth(random.integer('arm', tied)), score.argMax());
+  const draw = (): Tensor => random.integer('arm', tied);
+  // All three forms give the same arm. Where ties are rare, the ranks are computed only in rounds that have one.
+  if (arms.size <= FEW_ARMS) return when(tied.greater(1), () => kth(draw()), score.argMax());
+  if (isSeldomTied) return when(score.secondMax().equal(score.max()), () => kth(draw()), score.argMax());
+  return kth(when(tied.greater(1), draw, constant(0, 'int32')));
 }
 
 /** A uniform draw among some arms, given how many of them there are up to and including each arm. */
@@ -48,7 +50,7 @@ export function offered(score: Tensor, { observation, plays }: Pick<Decision, 'o
 }
 
 /** Pulls the available arm with the highest score, or as many as there are plays, under the experiment's tie rule. */
-export function highest(given: Tensor, decision: Decision): Action {
+export function highest(given: Tensor, decision: Decision, { isSeldomTied = false } = {}): Action {
   const { random, ties, plays } = decision;
   const what = 'the result of score()';
   const node = coerce(untyped(given, what), 'float32', what);
@@ -57,7 +59,9 @@ export function highest(given: Tensor, decision: Decision): Action {
   if (!arms) throw new ModelError(`${what} must have the arms' axis, but has ${describeAxes(node.axes)}`, node);
   const score = offered(conform(given, [arms], what), decision);
   const top = (among: Tensor): Tensor =>
-    ties === 'first' ? among.argMax() : inRange(arms, uniformAmongBest(among, arms, random.forRole('ties')));
+    ties === 'first'
+      ? among.argMax()
+      : inRange(arms, uniformAmongBest(among, arms, random.forRole('ties'), isSeldomTied));
   const record = { fromNaN: score.anyNaN(), scores: () => conform(given, [arms], what) };
   if (!plays) return { arm: top(score), ...record };
   const { taken } = loop({

@@ -22,6 +22,8 @@ export interface PolicyOutline {
 /** All that a result needs besides its trials. It is plain data, so a store keeps it, and merges with no model. */
 export interface Outline {
   readonly experiment: FullExperiment;
+  /** Stores of 0.2.0 and earlier lack it. */
+  readonly armCount?: number;
   readonly armNames?: readonly string[];
   /** Where a log is replayed. */
   readonly replay?: ReplayFacts;

@@ -160,6 +160,7 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
   requireWithinLimits(policies);
   const outline = {
     experiment,
+    armCount: environment.arms.size,
     armNames: environment.armNames,
     replay: environment.replay,
     notices,

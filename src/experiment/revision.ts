@@ -8,6 +8,7 @@ import type { FullExperiment } from './schema.ts';
 export interface Run extends Partial<
   Pick<FullExperiment, 'environment' | 'regret' | 'curves' | 'plays' | 'delay' | 'availability'>
 > {
+  readonly armCount?: number;
   readonly policy?: unknown;
   /** What its `auto` parameters came to, and its bases with their defaults. */
   readonly resolved?: unknown;

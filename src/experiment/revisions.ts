@@ -53,11 +53,11 @@ const hasMissingArms = ({ availability = 1 }: Run): boolean => [availability].fl
 const believesInChange = ({ environment }: Run, models: readonly FullSpec[]): boolean =>
   !['bernoulli', 'gaussian'].includes(environment?.type ?? '') || valuesOf('model', models).some(isRecord);
 
-/** A plugin's environment, or a file, may have any number. */
+/** Where the count is not recorded, a plugin's environment or a file may have any number. */
 const hasArms =
   (fewest: number) =>
   (run: Run): boolean =>
-    (factsOf(run)?.arms.size ?? Infinity) >= fewest;
+    (run.armCount ?? factsOf(run)?.arms.size ?? Infinity) >= fewest;
 
 const THOMPSON = ['thompson', 'sliding-window-thompson', 'discounted-thompson'];
 const BELIEVERS = ['posterior-sampling', 'predictive-sampling'];
@@ -152,7 +152,7 @@ export const REVISIONS: readonly Revision[] = [
   {
     of: ['ucb', 'sliding-window-ucb', 'kl-ucb', 'sliding-window-kl-ucb'],
     change: 'among many arms, the highest bound is now found by a tournament, which rounds near-ties otherwise',
-    touches: hasArms(112),
+    touches: hasArms(200),
   },
   {
     of: ['discounted-ucb'],
@@ -226,6 +226,7 @@ export function changesTo(run: Run, since: number, { draws = [], ranOn, among = 
 /** An outline or a result. */
 interface Described {
   readonly experiment: FullExperiment;
+  readonly armCount?: number;
   readonly notices: readonly string[];
   readonly policies: readonly {
     readonly label: string;
@@ -234,11 +235,11 @@ interface Described {
   }[];
 }
 
-export function runOf({ experiment, notices, policies }: Described, policy: number): Run {
+export function runOf({ experiment, armCount, notices, policies }: Described, policy: number): Run {
   const { label, resolved, knows } = policies[policy];
   // A notice about a policy begins with its label, and any other with "The".
   const own = notices.filter((notice) => notice.startsWith(`${label} `) || notice.startsWith('The '));
-  return { ...experiment, policy: experiment.policies[policy], resolved, knows, notices: own };
+  return { ...experiment, armCount, policy: experiment.policies[policy], resolved, knows, notices: own };
 }
 
 export const outdatedNotice = (label: string, { change }: Revision): string =>

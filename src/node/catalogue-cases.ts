@@ -72,10 +72,10 @@ const jumping = (arms: number): Spec => ({ type: 'random-piecewise', arms, chang
 
 /** The algorithms that are chosen only for problems of some size. */
 const SIZE_CASES: (Experiment & { name: string })[] = [
-  { name: 'sizes tournament', environment: jumping(131), policies: [{ type: 'sliding-window-ucb', window: 30 }] },
+  { name: 'sizes tournament', environment: jumping(203), policies: [{ type: 'sliding-window-ucb', window: 30 }] },
   {
     name: 'sizes growing tournament',
-    environment: { type: 'modulated-bernoulli', arms: 131, q: 0.004 },
+    environment: { type: 'modulated-bernoulli', arms: 331, q: 0.002 },
     policies: [{ type: 'discounted-ucb', discount: 0.97 }],
     delay: RANDOM_DELAY,
   },
@@ -84,6 +84,11 @@ const SIZE_CASES: (Experiment & { name: string })[] = [
   {
     name: 'sizes growing tangents',
     environment: jumping(19),
+    policies: [{ type: 'discounted-kl-ucb', discount: 0.97 }],
+  },
+  {
+    name: 'sizes tangent tournament',
+    environment: jumping(403),
     policies: [{ type: 'discounted-kl-ucb', discount: 0.97 }],
   },
   { name: 'sizes long race', environment: jumping(259), policies: ['thompson'] },

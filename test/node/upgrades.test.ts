@@ -174,7 +174,9 @@ test.each<[Run, boolean]>([
   [{ policy: { type: 'ucb' }, availability: [0.5, 1] }, false],
   [{ policy: { type: 'ucb' }, delay: 5, plays: 2 }, false],
 ])('the trials that 0.2.0 stored for %j are outdated: %s', (run, isOutdated) => {
-  expect(changesTo(run, 7).map(({ isCorrection }) => isCorrection)).toEqual(isOutdated ? [true] : []);
+  expect(changesTo({ ...run, armCount: 2 }, 7).map(({ isCorrection }) => isCorrection)).toEqual(
+    isOutdated ? [true] : [],
+  );
 });
 
 describe('a store that uses a plugin and a data file', () => {

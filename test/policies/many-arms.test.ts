@@ -21,6 +21,8 @@ import { describeSlow, testFirst } from '../support/tiers.ts';
 
 /** No power of two, so that the last block has empty places. */
 const ARMS = 203;
+/** Enough for every policy's tournament. */
+const MANY_ARMS = 403;
 const jumping = (arms = ARMS): Spec => ({ type: 'random-piecewise', arms, changes: 4 });
 /** 16 trials of these are over a million rounds. */
 const ROUNDS = 2 ** 16;
@@ -132,9 +134,9 @@ describe('in other kinds of round', () => {
     'a shortcut pulls a best arm, with the regret of a scan, under %s',
     async (_, rounds, ...[own]) => {
       // An availability of 1 for all but one arm, which is nearly always there, turns every tree off.
-      const availability = filled(ARMS, (arm) => (arm === 0 ? 1 - 1e-9 : 1));
+      const availability = filled(MANY_ARMS, (arm) => (arm === 0 ? 1 - 1e-9 : 1));
       const policies = BASES.map((base) => (base === 'exp3' ? { type: base } : { type: 'audited', base, ...own }));
-      const experiment = { environment: jumping(), policies, horizon: 1500, trials: 64, ...rounds };
+      const experiment = { environment: jumping(MANY_ARMS), policies, horizon: 2000, trials: 32, ...rounds };
       const quick = await simulateSmall(experiment, [audited]);
       const scanned = await simulateSmall({ ...experiment, availability, seed: 1 }, [audited]);
       BASES.forEach((_base, i) => {

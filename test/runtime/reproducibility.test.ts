@@ -22,7 +22,7 @@ const MANY_ARMS: Experiment = {
 
 /** Each lane reads and writes rows of its own, in state and in a table. */
 const GATHERING: Experiment[] = [
-  { environment: { type: 'random-piecewise', arms: 131 }, policies: ['ucb'], horizon: 400, trials: 37 },
+  { environment: { type: 'random-piecewise', arms: 203 }, policies: ['ucb'], horizon: 600, trials: 37 },
   {
     environment: { type: 'modulated-bernoulli', arms: 2, q: 0.2 },
     policies: [{ type: 'predictive-sampling', grid: 18 }],

@@ -10,9 +10,18 @@ const ON_AUTO =
 /** The files that take longest. The quick tier skips all their tests. */
 const LONG = [
   /bandit.float32|cli.(cli|files)|compiler.random-programs|environments.replay|node.store|papers.liu|report.report/,
-  /experiment.(classify|combinations|extremes|pairing)|policies.(cortes-twins|linear|shortcuts)|project.workloads/,
+  /experiment.(classify|combinations|extremes|pairing)|policies.(cortes-twins|linear|many-arms|shortcuts)|project.workloads/,
   /released.(stores-.*|surface)|runtime.(cuda.*|reproducibility|straight|tfjs-node|wasm)|study.fusion|laws.\w+/,
 ].map(({ source }) => new RegExp(`test.(${source})\\.test\\.ts$`));
+
+/**
+ * A block's mode does not reach the blocks inside it once they are defined, so each is set.
+ * @param {{ mode: unknown, children?: object[] }} block
+ */
+function skipAll(block) {
+  block.mode = 'skip';
+  block.children?.forEach(skipAll);
+}
 
 /** In jest's sandbox every read of a global is a slow call. Lexical bindings of the same values are not. */
 export default class extends TestEnvironment {
@@ -30,7 +39,7 @@ export default class extends TestEnvironment {
 
   /** @type {NonNullable<import('@jest/environment').JestEnvironment['handleTestEvent']>} */
   handleTestEvent = (event, state) => {
-    if (event.name === 'run_start' && this.isSkipped) state.rootDescribeBlock.mode = 'skip';
+    if (event.name === 'run_start' && this.isSkipped) skipAll(state.rootDescribeBlock);
   };
 
   /** @override */
