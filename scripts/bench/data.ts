@@ -1,6 +1,7 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import seedrandom from 'seedrandom';
 import { filled } from '../../src/common/arrays.ts';
 import { printTable, runForJson } from '../measure.ts';
@@ -39,7 +40,7 @@ function usageOf(call: 'simulate' | 'sweep', experiment: object): string[] {
   return [((userCPUTime + systemCPUTime) / 1e6).toFixed(1), (maxRSS / 1024).toFixed(0)];
 }
 
-/** Reading large files, and playing one trial of a fixed arm through them. */
+/** Reading large files, and playing the fewest trials of a fixed arm through them. */
 export function benchData(): void {
   const log = invented('log.csv', 'time,user,banner,click', 1e7, (i, random) =>
     [
@@ -55,17 +56,29 @@ export function benchData(): void {
       filled(10, () => random().toFixed(3)).join(),
     ),
   });
+  const packed = `${log}.gz`;
+  writeFileSync(packed, gzipSync(readFileSync(log), { level: 1 }));
+  const report = invented('report.csv', 'time,banner,views,click', ROWS_AT_ONCE, (i, random) =>
+    [Math.floor(i / 5), `banner_${i % 5}`, 20_000, 700 + Math.floor(200 * random())].join(),
+  );
+  const logIn = (file: string, more = {}) => ({
+    type: 'log',
+    file,
+    arm: 'banner',
+    reward: 'click',
+    time: 'time',
+    ...more,
+  });
   const once = { policies: ['fixed'], trials: 1, horizon: 'all' };
   printTable(
-    'A whole process, with one trial of a fixed arm',
+    'A whole process, with one trial of a fixed arm, or 32 on a log',
     ['file', 'CPU seconds', 'peak MB'],
     [
+      ['a log of 10 million events', ...usageOf('simulate', { ...once, environment: logIn(log) })],
+      ['the same, as gzip', ...usageOf('simulate', { ...once, environment: logIn(packed) })],
       [
-        'a log of 10 million events',
-        ...usageOf('simulate', {
-          ...once,
-          environment: { type: 'log', file: log, arm: 'banner', reward: 'click', time: 'time' },
-        }),
+        'a report of 200 million impressions',
+        ...usageOf('simulate', { ...once, environment: logIn(report, { count: 'views' }) }),
       ],
       ['a table of 64 MB', ...usageOf('simulate', { ...once, environment: table(1_070_000) })],
       [

@@ -23,16 +23,6 @@ export interface Outcome {
   readonly random: Random;
 }
 
-/** An event of a log. A pull counts only if it is of the logged arm, and the event is accepted. */
-export interface LoggedEvent {
-  readonly arm: Tensor;
-  readonly reward: Tensor;
-  /** By rejection sampling, which leaves every arm as likely as the next. */
-  readonly isAccepted: Tensor;
-  /** Whether it is in the random half of the log that this trial also replays, for the intervals. */
-  readonly isInHalf: Tensor;
-}
-
 /** Declared as a method, so that environments with different states stay assignable to one type. */
 interface WeakMeans<S> {
   of(first: S): Tensor;
@@ -47,8 +37,8 @@ export interface Environment<S extends State = State> extends BanditFacts {
   observe?(state: NoInfer<S>, round: Tensor, random: Random): Observation;
   /** Where the means move with what is shown: whether each arm itself changes between two states, in each segment or in any. */
   changed?(state: NoInfer<S>, next: NoInfer<S>, round: Tensor): Tensor;
-  /** Under `replay`: the round's event. */
-  logged?(state: NoInfer<S>, round: Tensor, random: Random): LoggedEvent;
+  /** @internal Whether a pull takes place. One that does not pays nothing. By default, any pull of an available arm does. */
+  accepts?(pull: Pull<NoInfer<S>>): Tensor;
   reward(pull: Pull<NoInfer<S>>): Tensor;
   /** The state for the next round. Without this, the state stays as it is. */
   advance?(state: NoInfer<S>, outcome: Outcome): NoInfer<S>;
@@ -92,7 +82,7 @@ export interface EnvironmentSetting {
 export interface EnvironmentDefinition<Params extends z.ZodObject = z.ZodObject> extends Definition<Params> {
   readonly kind: 'environment';
   /** Fields of the experiment that have other defaults in this environment. */
-  readonly defaults?: { readonly horizon?: 'all'; readonly regret?: readonly string[] };
+  readonly defaults?: { readonly horizon?: 'all'; readonly regret?: readonly string[]; readonly trials?: number };
   /** For `horizon: all`: the rounds that its data lasts. */
   rounds?(params: z.output<Params>, setting: Pick<EnvironmentSetting, 'open'>): number;
   /** Runs once on the host, in float64. */

@@ -4,14 +4,6 @@ import type { PerArm } from '../inference/per-arm.ts';
 import type { Axis } from '../tensor/index.ts';
 import type { RewardScale } from './scale.ts';
 
-export interface ReplayFacts {
-  /** The most events that a policy can plausibly match. This is its horizon. */
-  readonly mostMatches: number;
-  /** The standard deviation of all the log's rewards. */
-  readonly rewardSd: number;
-  readonly isBinary: boolean;
-}
-
 /** What may be known about an environment without running it. */
 export interface BanditFacts {
   /** Must be named `arms`. */
@@ -31,8 +23,10 @@ export interface BanditFacts {
   readonly isDelayed?: boolean;
   /** Feedback can arrive in another order than the pulls. */
   readonly isReordered?: boolean;
-  /** The rounds are the events of a log, and the true means are unknown. */
-  readonly replay?: ReplayFacts;
+  /** Where it is known: the share of the rounds in which each arm is available. */
+  readonly availableShares?: readonly number[];
+  /** The true means are unknown, as in a log. `means` gives what each pull is credited with, which no policy may see. */
+  readonly hidesMeans?: boolean;
   /** The environment comes from a user's data, so `auto` tunings go by estimates. */
   readonly isMeasured?: boolean;
   readonly armNames?: readonly string[];
@@ -66,5 +60,5 @@ export interface BanditFacts {
 export const neverChanges = ({ changes, isMeasured }: BanditFacts): boolean => changes === 0 && !isMeasured;
 
 /** One pull a round, whose reward is seen at once, and nothing shown. The papers' theory is about these. */
-export const hasPlainRounds = ({ plays, shows, isDelayed, replay }: BanditFacts): boolean =>
-  !plays && !shows && !isDelayed && !replay;
+export const hasPlainRounds = ({ plays, shows, isDelayed, hidesMeans }: BanditFacts): boolean =>
+  !plays && !shows && !isDelayed && !hidesMeans;

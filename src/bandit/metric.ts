@@ -1,5 +1,4 @@
 import { type Axis, type Random, type RunningSum, type State, Tensor } from '../tensor/index.ts';
-import type { LoggedEvent } from './environment.ts';
 import type { BanditFacts } from './facts.ts';
 import type { CompletePolicy } from './policy.ts';
 import type { Feedback, PolicyEvents, RoundFeedback } from './round.ts';
@@ -31,8 +30,6 @@ export interface Step extends Pick<RoundFeedback, 'round' | 'observation' | 'arm
   readonly changes: Tensor;
   /** Where each segment has its own copy of a restart rule: `events.restarted` and `changes`, segment by segment. */
   readonly bySegment?: { readonly restarted: Tensor; readonly changes: Tensor };
-  /** Where a log is replayed: the round's event. */
-  readonly logged?: LoggedEvent;
 }
 
 /** What is kept of every trial, whichever metrics there are. */

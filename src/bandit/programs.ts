@@ -29,29 +29,30 @@ const rewardTotal = (environment: Environment): Metric<RunningSum> => ({
  * Counts the pulls that fewer than `plays` of the available arms would have beaten, as a share of a round. A play for
  * which no arm is left has no regret, and counts too.
  */
-const bestPulls = ({ arms, plays }: Environment): Metric<RunningSum> => ({
+export const bestPulls = ({ arms, plays }: Environment): Metric<RunningSum> => ({
   init: () => runningSum([], { compensated: plays !== undefined }),
-  update(count, { means, arm, isPulled, observation, logged }) {
+  update(count, { means, arm, isPulled, observation }) {
     const offered = observation?.available ? where(observation.available, means, -Infinity) : means;
     const own = offered.at(arm);
     const isBest = plays ? offered.greater(own).sum(arms).less(plays.size) : own.greaterEqual(offered.max());
-    const counts = !isPulled ? isBest : logged ? isBest.and(isPulled) : isBest.or(isPulled.not());
+    const hasNoArm = observation?.available?.broadcast(arms).at(arm).not() ?? false;
+    const counts = isPulled ? isBest.and(isPulled).or(hasNoArm) : isBest;
     return plays
       ? accumulate(count, counts.sum().div(plays.size))
       : { value: where(counts, count.value.add(1), count.value) };
   },
+  curves: (count) => ({ 'best-arm-pulls': count.value }),
 });
 
 type Latest = Record<'arm' | 'reward', Tensor> &
-  Partial<Record<'mean' | 'logged' | 'available' | 'segment' | 'context' | 'features' | 'learnt', Tensor>>;
+  Partial<Record<'mean' | 'available' | 'segment' | 'context' | 'features' | 'learnt', Tensor>>;
 
 /** What happened in the latest round. Arms and segments count from 1, and a play that was not made has arm 0. */
-export function latestRound({ arms, plays, segments, shows = {}, isDelayed, replay }: Environment): Metric<Latest> {
+export function latestRound({ arms, plays, segments, shows = {}, isDelayed, hidesMeans }: Environment): Metric<Latest> {
   const pulls = plays ? [plays] : [];
   const first: Latest = {
     ...{ arm: zeros(...pulls), reward: zeros(...pulls) },
-    mean: replay ? undefined : zeros(arms),
-    logged: replay && zeros(),
+    mean: hidesMeans ? undefined : zeros(arms),
     available: shows.available ? zeros(arms) : undefined,
     segment: segments && zeros(),
     context: shows.context && zeros(shows.context),
@@ -60,10 +61,9 @@ export function latestRound({ arms, plays, segments, shows = {}, isDelayed, repl
   };
   return {
     init: () => first,
-    update: (_, { arm, reward, isPulled, means, observation = {}, events, logged }) => ({
+    update: (_, { arm, reward, isPulled, means, observation = {}, events }) => ({
       ...{ arm: isPulled ? where(isPulled, arm.add(1), 0) : arm.add(1), reward },
       mean: first.mean && means,
-      logged: logged?.arm.add(1),
       available: observation.available?.toFloat(),
       segment: segments && observation.segment?.add(1),
       context: observation.context,
@@ -93,8 +93,7 @@ export function measuringProgram(
   checkpoints: readonly number[],
 ): { program: Program; roles: Record<string, string> } {
   const builder = new ProgramBuilder();
-  const usual = { reward: rewardTotal(rollout.environment), bestPulls: bestPulls(rollout.environment) };
-  const state = traceRounds(rollout, builder, { ...metrics, ...usual });
+  const state = traceRounds(rollout, builder, { ...metrics, reward: rewardTotal(rollout.environment) });
   const states: Readonly<Record<string, State>> = state.metrics;
   const measured = Object.entries(metrics).flatMap(([role, metric]) =>
     Object.entries(metric.curves?.(states[role], state) ?? {}).map(([name, value]) => ({ role, name, value })),
@@ -106,7 +105,6 @@ export function measuringProgram(
     // finds.
     ['reward', where(state.hasBadChoice, NaN, state.metrics.reward.value)],
     ['expected-reward', state.expected.value],
-    ['best-arm-pulls', state.metrics.bestPulls.value],
     ...measured.map(({ name, value }): [string, Tensor] => [name, value]),
   ];
   const stray = curves.find(([, value]) => !(value instanceof Tensor));

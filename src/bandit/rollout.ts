@@ -1,10 +1,9 @@
 import { hasAxis } from '../tensor/axis.ts';
 import { anywhere } from '../tensor/control.ts';
-import { accumulate, constant, type Random, runningSum, type State, Tensor, where } from '../tensor/index.ts';
+import { accumulate, constant, type Random, runningSum, type State, Tensor, where, zeros } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
 import type { Environment } from './environment.ts';
-import { isMatch } from './matching.ts';
-import type { Metric, Step } from './metric.ts';
+import { asMetric, type Metric, type Step } from './metric.ts';
 import type { CompletePolicy } from './policy.ts';
 import { changesIn, conform, everyReward, meansOf, overPlays } from './rewards.ts';
 import type { TieRule } from './round.ts';
@@ -45,12 +44,11 @@ function playRound(
   const decision = { ...clocks, random: random('policy'), truth: truthFor(policy, means), observation, ties, plays };
   const choice = choose(policy, before.policy, decision, environment);
   const { arm } = choice;
-  const logged = environment.logged?.(state, round, random('log'));
-  const isPulled = logged ? isMatch(arm, logged) : observation?.available?.broadcast(arms).at(arm);
-  const ifPulled = (value: Tensor): Tensor => (isPulled ? where(isPulled, value, 0) : value);
   const draws = plays ? random('reward').child('plays', plays) : random('reward');
-  const drawn = environment.reward({ state, round, arm, mean: means.at(arm), random: draws });
-  const [mean, reward] = [means.at(arm), conform(drawn, pulls, 'the result of reward()')].map(ifPulled);
+  const pull = { state, round, arm, mean: means.at(arm), random: draws };
+  const isPulled = environment.accepts?.(pull) ?? observation?.available?.broadcast(arms).at(arm);
+  const ifPulled = (value: Tensor): Tensor => (isPulled ? where(isPulled, value, 0) : value);
+  const [mean, reward] = [pull.mean, conform(environment.reward(pull), pulls, 'the result of reward()')].map(ifPulled);
   const next = environment.advance?.(state, { round, arm, reward, isPulled, random: random('environment') }) ?? state;
 
   const changes = (): Tensor => changesIn(environment, state, next, round);
@@ -72,7 +70,7 @@ function playRound(
   const { restarted, ...events } = learnt.events();
   const isBySegment = segments && restarted && hasAxis(restarted.axes, segments);
   const stepFor = (role: string): Step => ({
-    ...{ round, observation, means, arm, mean, reward, isPulled, feedback: learnt.feedback, logged },
+    ...{ round, observation, means, arm, mean, reward, isPulled, feedback: learnt.feedback },
     random: random(role),
     events: { ...events, restarted: isBySegment ? restarted.any(segments) : restarted },
     get bySegment() {
@@ -88,7 +86,30 @@ function playRound(
       return everyReward(environment, state, round, random('rewards'));
     },
   });
-  return { environment: next, policy: learnt.state, mean, faults, stepFor };
+  return { environment: next, policy: learnt.state, mean, isPulled, faults, stepFor };
+}
+
+/** Plays a second copy of the policy in another environment, on the same draws. `names` are those of its two curves. */
+export function alongside(rollout: Rollout, names: { reward: string; pulls: string }): Metric {
+  return asMetric({
+    init: ({ random, environmentRandom }) => ({
+      environment: rollout.environment.init(environmentRandom),
+      policy: rollout.policy.init(random),
+      totals: { reward: runningSum(), pulls: zeros() },
+    }),
+    update({ totals, ...before }, { round, random }) {
+      const { environment, policy, mean, isPulled } = playRound(
+        rollout,
+        before,
+        round,
+        (role) => random.forRole(role),
+        new Set(),
+      );
+      const pulls = totals.pulls.add(isPulled?.toFloat() ?? 1);
+      return { environment, policy, totals: { reward: accumulate(totals.reward, mean), pulls } };
+    },
+    curves: ({ totals }) => ({ [names.reward]: totals.reward.value, [names.pulls]: totals.pulls }),
+  });
 }
 
 /** Traces all the rounds under some metrics, and returns the state. What no curve reads is dropped later. */
@@ -118,7 +139,8 @@ export function traceRounds<M extends Metrics>(rollout: Rollout, builder: Progra
       reasons,
     );
     return {
-      ...next,
+      environment: next.environment,
+      policy: next.policy,
       metrics: eachMetric((metric, role) => metric.update(state.metrics[role], stepFor(role))),
       expected: accumulate(state.expected, overPlays(environment, mean)),
       hasBadChoice: state.hasBadChoice.or(faults.score.or(faults.arm).or(faults.own)),

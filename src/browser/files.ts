@@ -12,10 +12,12 @@ export async function textOf(name: string, content: string | Blob, mostBytes: nu
   try {
     const blob = new Blob([content]);
     if (blob.size > mostBytes) throw new Error(`it is larger than the limit of ${mostBytes / 2 ** 20} MiB`);
-    // The detector of encodings is over a megabyte, so a page fetches it only when it has a file to read.
-    const { decodeText } = await import('../common/text.ts');
-    return decodeText(new Uint8Array(await blob.arrayBuffer()), 'it');
+    // The readers are over a megabyte, so a page fetches them only when it has a file to read.
+    const { dataText } = await import('../common/data-text.ts');
+    const bytes = await blob.arrayBuffer();
+    return [...dataText({ pieces: () => [new Uint8Array(bytes)], whole: () => bytes }, name, mostBytes)()].join('');
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new InputError(`Cannot read ${name}: ${messageOf(error).replace(/\.$/, '')}.`);
   }
 }

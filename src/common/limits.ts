@@ -26,7 +26,13 @@ export const LIMITS = {
   tableBytes: 64 * 2 ** 20,
   /** Rows times arms, among the rows that are played. */
   tableCells: 2 ** 24,
+  /** As it is on disk, and once it is unpacked. */
   logBytes: 2 ** 31,
+  logRows: 2 ** 25,
+  /** With counts spelled out. Their sums stay exact in float64. */
+  logEvents: 1e15,
+  /** Periods times segments times arms. Each has seven numbers in each of 32 worlds. */
+  logCells: 2 ** 18,
   /** Events times the columns of a log's context. */
   contextValues: 2 ** 26,
   nesting: 32,

@@ -2,15 +2,15 @@ import { z } from 'zod';
 import { type DataFile, type EnvironmentSetting, asEnvironment, defineEnvironment } from '../bandit/environment.ts';
 import { LIMITS } from '../common/limits.ts';
 import { armsAxis } from '../inference/per-arm.ts';
-import { ParamError, showValue } from '../params/validate.ts';
+import { ParamError } from '../params/validate.ts';
 import { Tensor, axis, constant, iota, sizeOf, table } from '../tensor/index.ts';
-import { isIdName } from './data/arm-columns.ts';
-import { NUMERIC, isNumber, numberProblem } from './data/cells.ts';
+import { numberProblem } from './data/cells.ts';
 import { csvOf } from './data/csv.ts';
+import { contextsOf } from './data/features.ts';
 import { columnField, columnIn, findNamedHeader, requiredColumn } from './data/header.ts';
 import { horizonNotices } from './data/horizon.ts';
 import { Labels } from './data/labels.ts';
-import { type Column, Sheet } from './data/sheet.ts';
+import { Sheet } from './data/sheet.ts';
 import { type Shuffle, shuffler } from './data/shuffle.ts';
 
 const params = z.object({
@@ -21,76 +21,26 @@ const params = z.object({
     .min(1)
     .max(LIMITS.dimensions - 1)
     .optional()
-    .describe("the context's columns; by default every other column of numbers"),
+    .describe("the context's columns; by default every other column of numbers, or of text with a few values"),
   shuffle: z
     .boolean()
     .optional()
     .describe(
       "whether each trial has its own order. By default the file's is kept, with its drift, unless the rows are grouped by label",
     ),
-  header: z.boolean().optional().describe('whether the first row holds names; needed only if it holds numbers'),
+  header: z.boolean().optional().describe('whether the first row holds names; needed only where that is in doubt'),
 });
 type Params = z.output<typeof params>;
-
-/** Every column of numbers but the label, and those that only number or date the rows. */
-function featuresOf(sheet: Sheet, label: number) {
-  const columns = sheet.header.names.map((_, position) => sheet.column(position, { from: 0, to: sheet.height }));
-  const numbersRows = ({ values, position }: Column): boolean =>
-    position === 0 && values.every((value, i) => Number.isInteger(value) && (i === 0 || value === values[i - 1] + 1));
-  const others = columns.filter(({ position }) => position !== label);
-  const kept = others.filter((column) => column.kinds & NUMERIC && !isIdName(column.name) && !numbersRows(column));
-  const leftOut = others
-    .filter((column) => !kept.includes(column) && column.name !== '')
-    .map(({ name }) => showValue(name));
-  return {
-    features: kept.map(({ position }) => position),
-    notices:
-      leftOut.length > 0
-        ? [
-            `The context leaves out ${leftOut.slice(0, 20).join(', ')} of ${sheet.csv.name}. To choose its columns, set columns.`,
-          ]
-        : [],
-  };
-}
-
-/** Each column less its mean and over its standard deviation, and then a 1. */
-function standardised(values: Float64Array, width: number): Float32Array {
-  const rows = values.length / width;
-  const contexts = new Float32Array(rows * (width + 1)).fill(1);
-  for (let column = 0; column < width; column++) {
-    // Counting from the first value leaves a constant column exactly 0.
-    const own = new Float64Array(rows).map((_, row) => values[row * width + column] - values[column]);
-    const mean = own.reduce((sum, value) => sum + value) / rows;
-    const sd = Math.sqrt(own.reduce((sum, value) => sum + (value - mean) ** 2, 0) / rows) || 1;
-    own.forEach((value, row) => (contexts[row * (width + 1) + column] = (value - mean) / sd));
-  }
-  return contexts;
-}
 
 function readExamples(file: DataFile, { label: wanted, columns, header }: Params) {
   const csv = csvOf(file);
   const sheet = new Sheet(csv, findNamedHeader(csv, [wanted ?? [], columns ?? []].flat(), header));
   const { names } = sheet.header;
   const label = requiredColumn(csv, names, 'label', wanted);
-  const { features, notices } = columns
-    ? { features: columns.map((name) => columnIn(names, 'columns', name)), notices: [] }
-    : featuresOf(sheet, label);
-  if (features.includes(label))
+  const chosen = columns?.map((name) => columnIn(names, 'columns', name));
+  if (chosen?.includes(label))
     throw new ParamError('columns', 'has the label, which would show the policy the answer.');
-  if (features.length === 0 || features.length >= LIMITS.dimensions)
-    throw new ParamError(
-      'columns',
-      `${file.name} has ${features.length} columns of numbers, but a context takes 1 to ${LIMITS.dimensions - 1}.`,
-    );
-  if (sheet.height * (features.length + 1) > LIMITS.tableCells)
-    throw new ParamError(
-      'file',
-      `its contexts would have more than ${LIMITS.tableCells} numbers. Take fewer rows or columns.`,
-    );
-  const values = sheet.numbers(features, { from: 0, to: sheet.height }, (value, row, column) => {
-    if (Math.abs(value) <= 1e100) return value;
-    throw sheet.error(row, column, (cell) => (isNumber(cell) ? `${cell} is too large.` : numberProblem(cell)));
-  });
+  const { contexts, notices } = contextsOf(sheet, label, chosen);
   const labels = new Labels('label', LIMITS.arms);
   const numbers = Int32Array.from(sheet.rows(), ({ cells }, row) => {
     const number = labels.numberOf(cells[label] ?? '');
@@ -102,7 +52,7 @@ function readExamples(file: DataFile, { label: wanted, columns, header }: Params
   return {
     armNames,
     labels: numbers.map((number) => places[number]),
-    contexts: standardised(values, features.length),
+    contexts,
     areGrouped: armNames.length > 1 && runs === armNames.length && numbers.length > 3 * runs,
     notices: [...notices, ...labels.notices],
   };
@@ -117,7 +67,7 @@ export const classification = defineEnvironment({
   type: 'classification',
   example: { file: 'examples/visitors.csv', label: 'plan', shuffle: true },
   summary: 'Labelled examples as a contextual bandit: each label is an arm, and the right one pays 1.',
-  formula: "the context is a row's standardised columns and a constant",
+  formula: "the context is a row's standardised numbers, its text one-hot, and a constant",
   params,
   defaults: { horizon: 'all' },
   rounds: (given, setting) => examplesIn(given, setting).labels.length,

@@ -32,7 +32,7 @@ export function membersOf(
     const field = `environments.${i + 1}`;
     if (member.arms.size !== arms.size)
       throw new ParamError(field, `has ${member.arms.size} arms, but the first has ${arms.size}.`);
-    if (member.replay) throw new ParamError(field, 'is a log, which can only be replayed by itself.');
+    if (member.hidesMeans) throw new ParamError(field, 'is a log, which can only be played by itself.');
     if (member.observe) throw new ParamError(field, 'shows something before each pull, which a member cannot.');
   });
   return { members, weights };

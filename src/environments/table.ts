@@ -26,7 +26,7 @@ const REPLAY_NOTICE =
   "The table's rewards are replayed as they are, so the intervals leave out the data's own noise: they cover only the policies' random choices. Dynamic regret is against each round's largest reward.";
 
 const MEANS_NOTICE =
-  "The table's cells are taken as the true means. If they are measured rates, their noise passes for lift, and the intervals are too narrow: replay the counts with type: log.";
+  "The table's cells are taken as the true means. If they are measured rates, their noise passes for lift, and the intervals are too narrow: give the counts with type: log.";
 
 const params = z.object({
   file: z.string().min(1).describe('a CSV file whose header names the arms; a date or round column is left out'),

@@ -53,26 +53,11 @@ function shownBy(environment: Environment): Environment['shows'] {
   };
 }
 
-const NOT_IN_REPLAY = {
-  plays: 'each event has one arm and one reward',
-  availability: "an arm that was logged was available. For arms that came and went, set the log's lifetimes: logged",
-  delay:
-    'a policy sees only the events that it matches, so a delay in rounds has no one meaning. updateEvery counts matches, and can stand for it',
-};
-
-function requireReplayable(log: Environment, asked: Record<keyof typeof NOT_IN_REPLAY, boolean>): Environment {
-  for (const [field, reason] of Object.entries(NOT_IN_REPLAY))
-    if (asked[field as keyof typeof asked]) throw new ParamError(field, `cannot go with a log: ${reason}.`);
-  return log;
-}
-
 /** The environment, with the rounds that an experiment asks for. */
 export function withRounds(
   given: Environment,
   { plays = 1, availability = 1, delay = 0 }: FullExperiment,
 ): Environment {
-  if (given.replay)
-    return requireReplayable(given, { plays: plays > 1, availability: availability !== 1, delay: delay !== 0 });
   const { size } = given.arms;
   if (plays > size)
     throw new ParamError(
@@ -95,5 +80,6 @@ export function withRounds(
     isReordered: canReorder(delay),
   };
   if (plays > 1) return withAnyPulls({ ...open, plays: axis('plays', plays) }, 'plays');
-  return open.shows?.available && !given.plays ? withAnyPulls(open, 'availability') : open;
+  // Where the shares are known, every round has an available arm.
+  return open.shows?.available && !given.plays && !given.availableShares ? withAnyPulls(open, 'availability') : open;
 }

@@ -1,5 +1,4 @@
 import { complete } from '../bandit/complete.ts';
-import { onMatches } from '../bandit/matching.ts';
 import type { CompletePolicy, PolicyHooks, PolicySetting } from '../bandit/policy.ts';
 import { restarts } from '../metrics/counts.ts';
 import { DETECTION_CURVES } from '../metrics/detections.ts';
@@ -24,7 +23,7 @@ interface Building {
 
 /**
  * Builds one of an experiment's policies, inside the wrappers that its rounds need. From the inside out, those are for
- * several plays or missing arms, a delay, `updateEvery`, and a log.
+ * several plays or missing arms, a delay, and `updateEvery`.
  */
 export function buildPolicy(
   given: unknown,
@@ -33,16 +32,16 @@ export function buildPolicy(
   { delay = 0, curves }: FullExperiment,
 ): CompletePolicy {
   const { environment } = setting;
-  const { replay, plays, shows } = environment;
+  const { hidesMeans, plays, shows } = environment;
   const needs: Needs = {
     acted: 'late feedback',
-    skip: !replay && shows?.available === true && 'availability',
+    skip: shows?.available === true && 'availability',
     events: curves.includes(DETECTION_CURVES.detections) && 'the detections',
     curves: curves.includes(restarts.name) && 'the restarts curve',
   };
-  const building = { recipe, needs };
-  if (replay) return onMatches(buildNested(given, building, { ...setting, horizon: replay.mostMatches }, 0), replay);
-  return buildNested(given, building, setting, 0, (own) => {
+  return buildNested(given, { recipe, needs }, setting, 0, (own) => {
+    const told = own.knows.find((what) => what === 'true means' || what === 'change times');
+    if (hidesMeans && told) throw new ParamError('', `is told the ${told}, which a log does not have.`);
     const policy = plays || shows?.available ? pullByPull(own, environment) : own;
     return environment.isDelayed ? delayed(policy, delay, setting) : policy;
   });

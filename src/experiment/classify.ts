@@ -101,7 +101,7 @@ export async function classifyWith(
       })),
     );
   const { spec, built: own } = build('environment', environment);
-  if (own.replay) throw new ParamError('environment', 'a log has no true means, so there is nothing to classify.');
+  if (own.hidesMeans) throw new ParamError('environment', 'a log has no true means, so there is nothing to classify.');
   const other = options.against === undefined ? undefined : build('against', options.against);
 
   function withoutSimulating(question: Question): Verdict | undefined {

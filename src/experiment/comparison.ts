@@ -1,8 +1,9 @@
 import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { pairedSd } from '../statistics/samples.ts';
 import type { Outline } from './outline.ts';
-import { RateComparison } from './rate-comparison.ts';
+import { ReplayComparison } from './replay-comparison.ts';
 import { SAMPLED_TRIALS, type Tally } from './tally.ts';
+import { WorldComparison } from './world-comparison.ts';
 
 export interface Spread {
   readonly sd: number;
@@ -20,12 +21,22 @@ export interface Comparison {
   ranked(among?: readonly number[]): number[];
   /** The mean and the standard error of one policy's lead over another, paired trial by trial. */
   difference(policy: number, from: number): { mean: number; se: number; pairedTrials: number };
-  /** On a log: the reward for each match. */
+  /** On a log: the reward for each event that the policy played. */
   rate?(policy: number): { mean: number; se: number };
+  /** On a log: whether it has too few rewards to say which policy is best. */
+  readonly hasNoWinner?: boolean;
+  /** What makes its intervals rough. */
+  notices?(labels: readonly string[]): string[];
 }
 
-export const comparisonOf = (outline: Outline, tallies: readonly Tally[], wider?: WiderSpread): Comparison =>
-  outline.replay ? new RateComparison(tallies, outline.replay) : new RewardComparison(tallies, wider);
+export function comparisonOf(
+  { log, armNames = [] }: Outline,
+  tallies: readonly Tally[],
+  wider?: WiderSpread,
+): Comparison {
+  if (!log) return new RewardComparison(tallies, wider);
+  return log.method === 'worlds' ? new WorldComparison(tallies, log, armNames) : new ReplayComparison(tallies, log);
+}
 
 /** Compares policies by their expected reward. */
 export class RewardComparison implements Comparison {

@@ -29,6 +29,8 @@ export function splitAssignment(text: string, origin: string, form: string): [na
 
 /** A YAML value from the command line, where `{choice:[0,1]}` needs no space after its colon. */
 export function parseValue(text: string, origin: string): unknown {
+  if (!/^["'[{]/.test(text) && /(^|\s)#/.test(text))
+    throw new InputError(`${origin}: a # starts a comment in YAML. Quote it, as in ${JSON.stringify(text)}.`);
   const spaced = text.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|([{,]\s*[\w.-]+):(?=\S)/g, (all, key?: string) =>
     key ? `${key}: ` : all,
   );
@@ -46,7 +48,8 @@ export function parseSpec(text: string, flag: string): FullSpec {
   for (const part of rest === '' ? [] : splitAtCommas(rest)) {
     const [key, value] = splitAssignment(part, origin, 'key=value (a list goes in brackets: means=[0.3,0.5])');
     if (entries.has(key)) throw new InputError(`${origin}: ${key} is given twice.`);
-    const isPlainText = key === 'label' && !/^["']/.test(value);
+    // A policy's label is text, whatever it looks like. An environment's is a column, which may be given by its number.
+    const isPlainText = key === 'label' && !/^["']/.test(value) && (flag === '--policy' || !/^\d+$/.test(value));
     entries.set(key, isPlainText ? value : parseValue(value, `${origin}: the value of ${key}`));
   }
   return Object.fromEntries(entries) as FullSpec;

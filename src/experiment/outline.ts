@@ -1,7 +1,6 @@
-import type { ReplayFacts } from '../bandit/facts.ts';
-import { HALF_CURVES } from '../bandit/matching.ts';
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
+import type { LogFacts } from '../environments/logs/facts.ts';
 import type { CurveShape } from '../tensor/program.ts';
 import type { FullExperiment } from './schema.ts';
 
@@ -25,8 +24,9 @@ export interface Outline {
   /** Stores of 0.2.0 and earlier lack it. */
   readonly armCount?: number;
   readonly armNames?: readonly string[];
-  /** Where a log is replayed. */
-  readonly replay?: ReplayFacts;
+  readonly log?: LogFacts;
+  /** The recorded curves that results show under another name, or with null do not show. */
+  readonly shownAs?: Readonly<Record<string, string | null>>;
   readonly notices: readonly string[];
   /** In a sweep: the regret notions that the environment cannot have, each with the reason. */
   readonly missingRegrets: Readonly<Record<string, string>>;
@@ -47,8 +47,11 @@ export const scalarCurves = (curves: readonly CurveShape[]): string[] =>
 export const judgedCurves = (notions: readonly string[]): string[] =>
   notions.length > 0 ? notions.map((notion) => regretCurves(notion).regret) : ['expected-reward'];
 
-const NOT_OF_A_LOG = ['expected-reward', 'best-arm-pulls', ...Object.values(HALF_CURVES)];
-
-/** The curves that results show. A log has no true means. */
-export const shownOf = <T>({ replay }: Pick<Outline, 'replay'>, curves: Record<string, T>): Record<string, T> =>
-  replay ? Object.fromEntries(Object.entries(curves).filter(([name]) => !NOT_OF_A_LOG.includes(name))) : curves;
+/** The curves that results show, under the names that they have there. */
+export const shownOf = <T>({ shownAs = {} }: Pick<Outline, 'shownAs'>, curves: Record<string, T>): Record<string, T> =>
+  Object.fromEntries(
+    Object.entries(curves).flatMap(([recorded, curve]) => {
+      const name = Object.hasOwn(shownAs, recorded) ? shownAs[recorded] : recorded;
+      return name === null ? [] : [[name, curve]];
+    }),
+  );

@@ -1,5 +1,4 @@
 import type { Environment } from '../bandit/environment.ts';
-import { halfReplay } from '../bandit/matching.ts';
 import type { Metric, MetricDefinition, MetricSetting } from '../bandit/metric.ts';
 import { measuringProgram } from '../bandit/programs.ts';
 import { type Benchmark, NotApplicable, regretMetric, type RegretNotion } from '../bandit/regret.ts';
@@ -11,9 +10,10 @@ import { philoxKey } from '../runtime/seed.ts';
 import { curveShapes, isRandom, type Program } from '../tensor/program.ts';
 import { exactVerdict } from '../theory/exact.ts';
 import { beliefsOf } from './beliefs.ts';
-import { buildEnvironment, withRounds } from './build-environment.ts';
+import { buildEnvironment } from './build-environment.ts';
 import { buildPolicy } from './build-policy.ts';
 import { type Catalogue, isBuiltIn, named } from './catalogue.ts';
+import { evaluationOf, trialStep } from './evaluation.ts';
 import { judgedCurves, type Outline, type PolicyOutline } from './outline.ts';
 import { type Files, Recipe } from './recipe.ts';
 import { checkpointRounds, type FullExperiment, type PolicySpec } from './schema.ts';
@@ -47,7 +47,7 @@ export interface PlanOptions {
 }
 
 export function createBenchmark(notion: RegretNotion, environment: Environment, horizon: number): Benchmark {
-  if (environment.replay) throw new NotApplicable('the true means are unknown');
+  if (environment.hidesMeans) throw new NotApplicable('the true means are unknown');
   if ((environment.observe || environment.plays) && !notion.inAnyRound)
     throw new NotApplicable('it is defined only for rounds with one pull and nothing shown');
   return notion.create(environment, {
@@ -118,12 +118,13 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
   const { horizon, ties } = experiment;
   const rounds = checkpointRounds(experiment);
   const shared = new Recipe(catalogue, options.files);
-  const environment = tracing('environment', () =>
-    withRounds(
+  const evaluation = tracing('environment', () =>
+    evaluationOf(
       under('environment', () => buildEnvironment(experiment.environment, shared, horizon)),
       experiment,
     ),
   );
+  const { environment, log, shownAs } = evaluation;
   const { benchmarks, missingRegrets } = benchmarksFor(experiment, environment, shared, options.skipMissingRegrets);
   const regrets = Object.fromEntries([...benchmarks].map(([name, one]) => [`regret/${name}`, regretMetric(name, one)]));
   const notices = [
@@ -137,14 +138,15 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
       buildEnvironment(patch.type === undefined ? { ...experiment.environment, ...patch } : patch, recipe, horizon);
     const setting = { arms: environment.arms, horizon, environment, environmentWith };
     const field = `policies.${spec.label}`;
-    const policy = under(field, () => buildPolicy(spec, recipe, setting, experiment));
+    const policy = under(field, () =>
+      evaluation.policy((decisions) => buildPolicy(spec, recipe, { ...setting, horizon: decisions }, experiment)),
+    );
     const extras = extraMetrics(experiment.curves, recipe, { ...setting, policy });
     for (const { notices: own = [] } of [policy, ...Object.values(extras)])
       notices.push(...own.map((text) => `${spec.label} ${text}`));
-    const half: Record<string, Metric> = environment.replay ? { half: halfReplay(policy, environment) } : {};
     const rollout = { label: spec.label, environment, policy, horizon, ties };
     const { program, roles } = under(field, () =>
-      measuringProgram(rollout, { ...regrets, ...extras, ...half }, rounds),
+      measuringProgram(rollout, evaluation.metrics(rollout, { ...regrets, ...extras }), rounds),
     );
     const owners = Object.fromEntries(Object.entries(roles).map(([curve, role]) => [curve, ownerOf(role)]));
     return { spec, rollout, recipe, program, owners };
@@ -158,11 +160,13 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
   );
   const outlines = policies.map((policy) => outlineOf(policy, shared, [...benchmarks.keys()]));
   requireWithinLimits(policies);
+  const step = trialStep(evaluation);
   const outline = {
-    experiment,
+    experiment: { ...experiment, trials: step * Math.ceil(experiment.trials / step) },
     armCount: environment.arms.size,
     armNames: environment.armNames,
-    replay: environment.replay,
+    log,
+    shownAs,
     notices,
     missingRegrets,
     policies: outlines,

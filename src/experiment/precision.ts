@@ -32,9 +32,9 @@ function intervals(outline: Outline, tallies: readonly Tally[]): { half: number;
 
 const widest = (all: readonly { half: number }[]): number => all.reduce((most, { half }) => Math.max(most, half), 0);
 
-export function firstTarget({ experiment: { trials }, replay }: Outline, precision: number | undefined): number {
+export function firstTarget({ experiment: { trials }, log }: Outline, precision: number | undefined): number {
   if (precision === undefined) return trials;
-  if (replay) throw new ParamError('precision', "cannot go with a log: more trials do not shrink the log's own noise.");
+  if (log) throw new ParamError('precision', "cannot go with a log: more trials do not shrink the log's own noise.");
   return Math.min(trials, FIRST_TRIALS);
 }
 

@@ -1,6 +1,7 @@
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
 import { VERSION } from '../common/version.ts';
+import type { LoggedArm } from '../environments/logs/facts.ts';
 import type { BackendInfo } from '../runtime/backend.ts';
 import type { Moments } from '../statistics/exact-sums.ts';
 import { quantiles } from '../statistics/samples.ts';
@@ -9,7 +10,6 @@ import type { Bound } from '../theory/bound.ts';
 import type { Information } from '../theory/information.ts';
 import type { Comparison } from './comparison.ts';
 import { measuredRegrets, type Outline, scalarCurves, shownOf } from './outline.ts';
-import { replayNotices } from './rate-comparison.ts';
 import { checkpointRounds, type FullExperiment } from './schema.ts';
 import { SAMPLED_TRIALS, type Tally } from './tally.ts';
 
@@ -37,7 +37,7 @@ export interface PolicyResult {
   final: {
     /** By curve, then by level: "0.5" is the median. */
     quantiles: Record<string, Record<string, number>>;
-    /** On a log: the reward for each match. Its standard error includes the log's own noise. */
+    /** On a log: the reward for each event that it played. Its standard error includes the log's own noise. */
     rate?: { mean: number; se: number };
     /** This policy's expected reward, or on a log its rate, less that of `from`, paired trial by trial. */
     difference: { from: string; mean: number; se: number };
@@ -60,6 +60,8 @@ export interface Result {
   version: string;
   /** No correction up to this revision of the models is outstanding. Absent in results of 0.1.0, where it is 1. */
   revision?: number;
+  /** A simulation has regrets. A log, in its worlds or by replay, has rates. Absent in results of 0.2.0 and earlier. */
+  kind?: 'simulation' | 'worlds' | 'replay';
   experiment: FullExperiment;
   backend: BackendInfo;
   timing: Timing;
@@ -67,6 +69,10 @@ export interface Result {
   rounds: number[];
   /** Where the environment names its arms, as a table does. */
   armNames?: string[];
+  /** In a log's worlds: each arm's part in the log. */
+  loggedArms?: LoggedArm[];
+  /** The log has too few rewards of some arms to say which policy is best. */
+  hasNoWinner?: true;
   notices: string[];
   /** With the `bounds` option. */
   information?: Information;
@@ -148,16 +154,19 @@ export function summarize(outline: Outline, comparison: Comparison, record: RunR
     format: RESULT_FORMAT,
     version: VERSION,
     revision,
+    kind: outline.log?.method ?? 'simulation',
     experiment: { ...outline.experiment, trials },
     backend,
     timing,
     trials,
     rounds: checkpointRounds(outline.experiment),
     ...(outline.armNames && { armNames: [...outline.armNames] }),
+    ...(outline.log?.method === 'worlds' && { loggedArms: [...outline.log.arms] }),
+    ...(comparison.hasNoWinner && { hasNoWinner: true }),
     notices: [
       ...notices,
       ...outline.notices,
-      ...(outline.replay ? replayNotices(labels, comparison.tallies, outline.replay) : []),
+      ...(comparison.notices?.(labels) ?? []),
       ...fromFirst('Quantiles come', sampledTrials),
       ...fromFirst('The spread of paired differences comes', paired),
     ],

@@ -57,6 +57,36 @@ const correction = (touches: (run: Run) => boolean, revision: Omit<Revision, 'to
 
 const EXPLORERS = ['exp3', 'exp3s', 'rexp3', 'monitored', 'cusum', 'glr'];
 
+/** Replay keeps its bits where it was asked for by name, and the log has nothing that it now reads otherwise. */
+function readsLogOtherwise(run: Run): boolean {
+  const { type, method, context, share, time, count } = run.environment ?? { type: '' };
+  const mayShareTimes = time !== undefined && count === undefined;
+  return (
+    type === 'log' &&
+    (method !== 'replay' ||
+      context !== undefined ||
+      share !== undefined ||
+      mayShareTimes ||
+      wasTold(
+        run,
+        /^The (column .* is taken as|propensities below|arms are compared within|rows of .* are grouped by)/,
+      ))
+  );
+}
+
+export const DATA_DEFAULTS_OF_0_3: readonly Revision[] = [
+  correction(readsLogOtherwise, {
+    change: 'a log is now played whole, with each arm weighted by its share of the events around it',
+    // `fixed` still pulls the first arm by default, but now tells that from an `arm` that is given.
+    formerDefaults: { log: { method: 'replay' }, fixed: { arm: 1 } },
+  }),
+  correction((run) => wasTold(run, /^The context has a number for each value of/), {
+    of: ['classification'],
+    change: 'columns of text are now in the context, one-hot',
+    formerDefaults: {},
+  }),
+];
+
 export const DEFAULTS_OF_0_3: readonly Revision[] = [
   correction(goesByScale, {
     change: 'widths, priors, ranges and tests now suit the scale of real rewards',

@@ -5,7 +5,7 @@ import { isRecord } from '../params/validate.ts';
 import { canReorder } from '../policies/wrappers/delay-queue.ts';
 import type { BackendName } from '../runtime/backend.ts';
 import type { FullSpec } from './catalogue.ts';
-import { DEFAULTS_OF_0_3, factsOf } from './revised-defaults.ts';
+import { DATA_DEFAULTS_OF_0_3, DEFAULTS_OF_0_3, factsOf } from './revised-defaults.ts';
 import { modelsOf, type Revision, type Run, valuesOf } from './revision.ts';
 import type { FullExperiment } from './schema.ts';
 
@@ -188,6 +188,7 @@ export const REVISIONS: readonly Revision[] = [
     change: 'nine or more segments that are alike now advance in a loop, with other draws',
     touches: ({ environment }) => Array.isArray(environment?.environments) && environment.environments.length >= 9,
   },
+  ...DATA_DEFAULTS_OF_0_3,
 ];
 
 /** The revision of this release. That of 0.1.0 is 1. */

@@ -14,7 +14,7 @@ export const detections = defineMetric({
   formula:
     'a restart is a detection if an arm that it clears has changed since it was last cleared; its delay is the rounds played since the first such change',
   create({ arms, environment }) {
-    if (environment.replay)
+    if (environment.hidesMeans)
       throw new ParamError('curves', 'detections need the true means, which a log does not have.');
     const counts = { detections: zeros(), falseAlarms: zeros(), delay: runningSum() };
     // Each segment may have a copy of the restart rule, which has its own changes to find.

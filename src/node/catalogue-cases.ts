@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { filled } from '../common/arrays.ts';
 import { InputError } from '../common/errors.ts';
+import { log } from '../environments/log.ts';
 import { BUILT_IN, type Spec } from '../experiment/catalogue.ts';
 import { planExperiment } from '../experiment/plan.ts';
 import { checkExperiment, type Experiment } from '../experiment/schema.ts';
@@ -65,6 +66,13 @@ const ROUND_CASES: (Experiment & { name: string })[] = [
     environment: SEGMENTED,
     policies: [{ type: 'per-segment', base: 'ucb', updateEvery: 3 }],
     ...{ plays: 2, delay: RANDOM_DELAY, availability: [0.7, 1, { from: 10 }, { to: 30 }] },
+  },
+  { name: 'rounds log, late', environment: exampleOf(log), policies: ['thompson'], delay: 5, regret: [] },
+  {
+    name: 'rounds replay',
+    environment: { type: 'log', ...log.example, method: 'replay' },
+    policies: ['ucb'],
+    regret: [],
   },
 ];
 

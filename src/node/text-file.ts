@@ -1,9 +1,10 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { type Bytes, dataText } from '../common/data-text.ts';
 import { codeOf, InputError, messageOf } from '../common/errors.ts';
 import { LIMITS } from '../common/limits.ts';
 import { remembered } from '../common/remembered.ts';
-import { decodedPieces, decodeText } from '../common/text.ts';
+import { decodeText } from '../common/text.ts';
 import type { Files } from '../experiment/recipe.ts';
 
 const PIECE_BYTES = 2 ** 18;
@@ -38,14 +39,20 @@ function* bytesOf(path: string, mostBytes: number): Generator<Uint8Array> {
 export const readText = (path: string, mostBytes: number): string =>
   decodeText(Buffer.concat([...bytesOf(path, mostBytes)]), path);
 
+/** A pipe can be read only once, so it is kept. */
+function sourceOf(path: string, mostBytes: number): Bytes {
+  const kept = statSync(path, { throwIfNoEntry: false })?.isFile()
+    ? undefined
+    : [Buffer.concat([...bytesOf(path, mostBytes)])];
+  const pieces = (): Iterable<Uint8Array> => kept ?? bytesOf(path, mostBytes);
+  return { pieces, whole: () => new Uint8Array(Buffer.concat([...pieces()])).buffer };
+}
+
 export function filesIn(directory = '.'): Files {
-  const sources = new Map<string, Iterable<string>>();
-  /** A pipe can be read only once, so it is kept. */
-  const open = (path: string, mostBytes: number): Iterable<string> =>
-    statSync(path, { throwIfNoEntry: false })?.isFile()
-      ? { [Symbol.iterator]: () => decodedPieces(bytesOf(path, mostBytes), path) }
-      : [readText(path, mostBytes)];
-  const readPieces = (file: string, mostBytes: number): Iterable<string> =>
-    remembered(sources, `${mostBytes} ${file}`, () => open(resolve(directory, file), mostBytes));
+  const sources = new Map<string, () => Iterable<string>>();
+  function readPieces(file: string, mostBytes: number): Iterable<string> {
+    const path = resolve(directory, file);
+    return remembered(sources, `${mostBytes} ${file}`, () => dataText(sourceOf(path, mostBytes), path, mostBytes))();
+  }
   return { directory, readPieces, readText: (file) => [...readPieces(file, LIMITS.tableBytes)].join('') };
 }

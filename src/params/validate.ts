@@ -164,6 +164,8 @@ export function validate<Schema extends z.ZodType>(schema: Schema, input: unknow
       issue.code !== 'too_big' && !(typeof given === 'number' && Math.abs(given) > 1e5) && !Array.isArray(given),
     );
     if (given === undefined) return [`missing. It must be ${wanted}.`];
+    if (given === null)
+      return [`got null, but it must be ${wanted}. If it starts with #, which makes a comment in YAML, quote it.`];
     if (issue.code === 'too_big' && Array.isArray(given))
       return [`has ${given.length} entries, but at most ${issue.maximum} are allowed.`];
     const names = allowed.flatMap((one) => one.enum ?? [one.const]).filter((name) => typeof name === 'string');

@@ -38,7 +38,7 @@ export function comparisonTable(summary: SweepSummary): Table {
     title: describeValues(cells[at].values) || titleOf(curve).toLowerCase(),
     texts: estimateColumn(own.map(({ finals }) => ({ mean: finals[curve]?.mean ?? NaN, half: finals[curve]?.half }))),
     emphasis: own.map((one): Emphasis | undefined =>
-      one === bests[at] ? 'best' : beaten.has(one) ? undefined : 'level',
+      cells[at].hasNoWinner ? 'level' : one === bests[at] ? 'best' : beaten.has(one) ? undefined : 'level',
     ),
   }));
   const names = entrants[0].map(({ policy }, row) =>

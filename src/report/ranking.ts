@@ -2,6 +2,7 @@ import type { PolicyResult, Result } from '../experiment/result.ts';
 import { DETECTION_CURVES } from '../metrics/detections.ts';
 import { halfInterval } from '../statistics/samples.ts';
 import { boundsNotes, boundsTable } from './bounds.ts';
+import { describeData } from './describe-data.ts';
 import { counted, duration, estimateColumn, fixed, grouped } from './numbers.ts';
 import { printable, renderTable, type Table, type TableColumn, tableOf } from './text-table.ts';
 
@@ -34,7 +35,13 @@ export const beliefColumns = (
 ];
 
 /** Whether a result is of a log, and so has rates in place of regrets. */
-export const isReplay = ({ policies }: Pick<Result, 'policies'>): boolean => policies[0].final.rate !== undefined;
+export const isOfLog = ({ policies }: Pick<Result, 'policies'>): boolean => policies[0].final.rate !== undefined;
+
+/** The name of the arm that a `fixed` policy pulls, where arms have names. */
+function fixedArmOf({ experiment, armNames = [] }: Result, { label, resolved }: PolicyResult): string {
+  const isFixed = experiment.policies.some((spec) => spec.label === label && spec.type === 'fixed');
+  return isFixed ? (armNames[Number(resolved.arm) - 1] ?? '') : '';
+}
 
 export function rankingTable(result: Result, policies = ranked(result)): Table {
   const { horizon, regret } = result.experiment;
@@ -44,10 +51,11 @@ export function rankingTable(result: Result, policies = ranked(result)): Table {
   const differences = column(({ final }) => final.difference).map((text, i) =>
     policies[i].label === from ? '' : text,
   );
-  const measures: TableColumn[] = isReplay(result)
+  const matches = (policy: PolicyResult): string => grouped(Math.round(finalOf(policy, 'matches').mean));
+  const measures: TableColumn[] = isOfLog(result)
     ? [
         ['reward rate', column(({ final }) => final.rate ?? final.difference)],
-        ['matches', policies.map((policy) => grouped(Math.round(finalOf(policy, 'matches').mean)))],
+        ['matches', result.kind === 'worlds' ? [] : policies.map(matches)],
       ]
     : [
         ['expected reward', column((policy) => finalOf(policy, 'expected-reward'))],
@@ -59,8 +67,9 @@ export function rankingTable(result: Result, policies = ranked(result)): Table {
       ];
   const order = ranked(result);
   return tableOf([
-    ['#', policies.map((policy) => String(order.indexOf(policy) + 1))],
+    ['#', policies.map((policy) => (result.hasNoWinner ? '?' : String(order.indexOf(policy) + 1)))],
     ['policy', policies.map(({ label }) => label), true],
+    ['arm', policies.map((policy) => fixedArmOf(result, policy)), true],
     ...measures,
     [`vs ${from}`, differences],
     ...detectionColumns(
@@ -81,15 +90,8 @@ export function describeRun(result: Result): string {
       ? []
       : [`${field} ${typeof value === 'number' ? value : Array.isArray(value) ? 'by arm' : 'at random'}`],
   );
-  const sizes = [counted(horizon, isReplay(result) ? 'event' : 'round'), ...rounds, counted(result.trials, 'trial')];
+  const sizes = [counted(horizon, isOfLog(result) ? 'event' : 'round'), ...rounds, counted(result.trials, 'trial')];
   return `${environment.type}: ${sizes.join(', ')}, seed ${seed}`;
-}
-
-const MOST_ARMS_NAMED = 20;
-
-export function describeArms({ armNames = [] }: Result): string[] {
-  const rest = armNames.length > MOST_ARMS_NAMED ? `, and ${grouped(armNames.length - MOST_ARMS_NAMED)} more` : '';
-  return armNames.length > 0 ? [`Arms: ${armNames.slice(0, MOST_ARMS_NAMED).join(', ')}${rest}.`] : [];
 }
 
 export function describeBackend({ backend, timing }: Pick<Result, 'backend' | 'timing'>): string {
@@ -102,7 +104,7 @@ export function describeBackend({ backend, timing }: Pick<Result, 'backend' | 't
 
 export function intervalNote(result: Result): string {
   if (result.trials === 1) return 'One trial gives no confidence interval.';
-  const [noise, measure] = isReplay(result)
+  const [noise, measure] = isOfLog(result)
     ? [", which includes the log's own noise", 'reward rate']
     : ['', 'expected reward'];
   return `± is a 95% confidence interval${noise}.${result.policies.length > 1 ? ` "vs" is the paired difference in ${measure}.` : ''}`;
@@ -116,7 +118,7 @@ function boundsLines(result: Result): string[] {
 
 export const renderResult = (result: Result, policies?: PolicyResult[]): string =>
   [
-    ...[describeRun(result), ...describeArms(result)].map(printable),
+    ...[describeRun(result), ...describeData(result)].map(printable),
     '',
     renderTable(rankingTable(result, policies)),
     ...boundsLines(result),

@@ -5,7 +5,7 @@ import { halfInterval } from '../statistics/samples.ts';
 import type { Axis, BoxFigure, DotFigure, Figure, LineFigure, Series } from './figures/figure.ts';
 import { counted } from './numbers.ts';
 import { type Band, type Presentation, chosen, looksIn } from './presentation.ts';
-import { finalOf, isReplay, ranked } from './ranking.ts';
+import { finalOf, isOfLog, ranked } from './ranking.ts';
 import { slopeOf, withSlope } from './slopes.ts';
 
 /** The lines that a figure can tell apart. */
@@ -56,7 +56,7 @@ export class RunFigures {
 
   /** The figure that says most: the first regret, or else the reward. */
   headline(): LineFigure {
-    return isReplay(this.result) ? this.#rateSoFar() : this.curve(this.#regrets[0] ?? 'expected-reward');
+    return isOfLog(this.result) ? this.#rateSoFar() : this.curve(this.#regrets[0] ?? 'expected-reward');
   }
 
   /** The figures of a log, which show reward rates. */
@@ -88,7 +88,7 @@ export class RunFigures {
       ({ final }) => final.difference,
     );
     return [
-      dots('reward-rate', 'Reward for each match', ({ final }) => final.rate),
+      dots('reward-rate', 'Reward rate', ({ final }) => final.rate),
       ...(policies.length > 1 ? [lead] : []),
       this.#rateSoFar(),
     ];
@@ -105,7 +105,7 @@ export class RunFigures {
     return {
       kind: 'lines',
       name: 'rate-so-far',
-      title: 'Reward for each match so far',
+      title: 'Reward rate so far',
       caption,
       x: EVENT,
       y: { title: 'Reward rate' },
@@ -165,7 +165,7 @@ export class RunFigures {
       ),
     ];
     return [
-      ...(isReplay(this.result) ? [] : averages()),
+      ...(isOfLog(this.result) ? [] : averages()),
       ...extras.map((curve) => this.curve(curve)),
       ...(this.#armPulls.length > 0 ? this.#shown : []).map((policy) => this.#armShares(policy)),
     ];
@@ -210,7 +210,7 @@ export class RunFigures {
       name,
       title,
       caption: this.#caption() + this.#notes(),
-      x: isReplay(this.result) ? EVENT : ROUND,
+      x: isOfLog(this.result) ? EVENT : ROUND,
       y,
       series,
       keepsOrder: this.presentation.policies !== undefined,

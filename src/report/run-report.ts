@@ -3,9 +3,10 @@ import type { Result } from '../experiment/result.ts';
 import type { SampleTrial } from '../experiment/sample-trial.ts';
 import { boundsNotes, boundsTable } from './bounds.ts';
 import { inlineYaml } from './catalogue.ts';
+import { describeData } from './describe-data.ts';
 import type { Page, Report, Section } from './page.ts';
 import { type Presentation, chosen } from './presentation.ts';
-import { describeArms, describeBackend, describeRun, intervalNote, isReplay, ranked, rankingTable } from './ranking.ts';
+import { describeBackend, describeRun, intervalNote, isOfLog, ranked, rankingTable } from './ranking.ts';
 import { RunFigures } from './run-figures.ts';
 import { sampleFigures } from './sample-figures.ts';
 import { runSlopesTable } from './slopes.ts';
@@ -60,12 +61,12 @@ export function runReport(result: Result, { command, sample }: RunContext, prese
     sections: [
       {
         title: 'Ranking',
-        paragraphs: [...describeArms(result), `${intervalNote(result)} ${describeBackend(result)}`],
+        paragraphs: [...describeData(result), `${intervalNote(result)} ${describeBackend(result)}`],
         tables: [ranking],
       },
       {
-        title: isReplay(result) ? 'Reward rate' : 'Regret',
-        figures: isReplay(result) ? figures.rates() : figures.regret(),
+        title: isOfLog(result) ? 'Reward rate' : 'Regret',
+        figures: isOfLog(result) ? figures.rates() : figures.regret(),
       },
       ...(slopes ? [{ title: 'Growth', paragraphs: [slopes.note ?? ''], tables: [slopes] }] : []),
       ...boundsSection(result),

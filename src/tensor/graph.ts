@@ -57,7 +57,7 @@ function attributeOf(node: Node, idOf: (node: Node) => number): string | number 
     case 'reduce':
       return node.reduction;
     case 'draw':
-      return `${node.kind}${node.stream}${node.sharing ? `/${node.sharing}` : ''}`;
+      return `${node.kind}${node.stream}${node.sharing ? `/${node.sharing}` : ''}${node.turns ? `%${node.turns}` : ''}`;
     case 'result':
       return node.position;
     case 'loop':

@@ -61,8 +61,8 @@ export type Operation =
   /** target, value, then the indices */
   | { op: 'setAt' | 'addAt'; along: readonly Axis[] }
   /** round, then (counter, times) for each enclosing loop, outermost first */
-  /** Each run of 2^sharing trials has the same draw. */
-  | { op: 'draw'; kind: DrawKind; stream: number; sharing?: number }
+  /** Each run of 2^sharing trials has the same draw. With `turns`, trial t has (t mod turns) / turns instead. */
+  | { op: 'draw'; kind: DrawKind; stream: number; sharing?: number; turns?: number }
   /** times, whether to go on, the variables' first values, then their next values */
   | { op: 'loop'; counter: Node; variables: readonly Node[] }
   /** condition, the values where it holds, then the values elsewhere */

@@ -52,6 +52,11 @@ export class Random {
     return new Tensor({ ...(this.uniform(name).node as NodeOf<'draw'>), sharing });
   }
 
+  /** @internal The trial's number modulo `turns`, a power of two: a choice that the trials share out evenly. */
+  inTurn(turns: number): Tensor {
+    return new Tensor({ ...(this.uniform('turn').node as NodeOf<'draw'>), axes: [], turns }).mul(turns).toInt();
+  }
+
   /** Standard normal, by Box-Muller; at most 5.77 in size. */
   normal(name: string, ...axes: Axis[]): Tensor {
     return this.#draw('normal', name, axes);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { type LogRequest, readLog } from '../../src/environments/data/read-log.ts';
+import type { LogRequest } from '../../src/environments/logs/columns.ts';
+import { readLog } from '../../src/environments/logs/read-log.ts';
 import { openData } from '../../src/experiment/recipe.ts';
 import { filesIn } from '../../src/node/text-file.ts';
 import { curvesOf, simulateSmall } from '../support/experiments.ts';
@@ -49,7 +50,7 @@ test.each<[string, string | Buffer, LogRequest?]>([
   ['True and False', csvText(mixed(rowsWith(TIMES, (value) => (value ? 'True' : 'FALSE'))))],
   ['yes and no', csvText(mixed(rowsWith(TIMES, (value) => (value ? 'yes' : 'No'))))],
   ['decimal commas', csvText(mixed(rowsWith(TIMES, (value) => `${value},0`)), ';')],
-  ['no header', CLEAN.replace(/.*\n/, ''), { header: false, time: 1, arm: 2, reward: 3 }],
+  ['no header', CLEAN.replace(/.*\n/, ''), { time: 1, arm: 2, reward: 3 }],
   ['seconds', timed(99, 100, 1000.5, 1e9)],
   ['the month first', timed('1/13/2025 9:00 AM', '1/13/2025 3:30 PM', '2/1/2025 12:10 AM', '3/2/2025 12:00 PM')],
   ['the day first', timed('13.01.25 9:00', '13.01.25 15:30', '01.02.25 0:10', '02.03.25 12:00')],
@@ -69,6 +70,14 @@ test('arms that differ only in letter case are one, with a notice', () =>
 test.each(['Café.', 'Ｃａｆé', 'Cafe\u0301'])('so is the spelling %s', (spelling) =>
   expect(read(CLEAN.replace(/Café(?![^]*Café)/, spelling)).events).toEqual(EVENTS),
 );
+
+test('a user is the same however the id is spelled', () => {
+  const usersWith = (spelled: (id: number) => string) =>
+    read(csvText([[...HEADER, 'User ID'], ...eachArm(60, (i) => [i, 'ab'[i % 2], 0, spelled(i % 20)])])).users;
+  expect(new Set(usersWith(String)).size).toBe(20);
+  expect(usersWith((id) => `${id}.0`)).toEqual(usersWith(String));
+  expect(usersWith((id) => `U${id}`)).toEqual(usersWith((id) => `u${id}`));
+});
 
 test('a file of many pieces loses no row at their edges', () => {
   const rows = eachArm(30_000, (i) => [i, `"é\r\n${i % 7}"`, i % 2]);
@@ -99,12 +108,13 @@ test.each<[string, LogRequest, string]>([
   [CLEAN.replace(',b10,0', ',b10,0,5'), {}, 'Decimal commas need semicolons'],
   [CLEAN.replace(TIMES[0], 'soon'), {}, '"soon" is not a time'],
   [timed('1/1/2025', '2/1/2025', '1/2/2025', '1/3/2025'), {}, 'Set dates: day-first or month-first'],
-  [CLEAN.replace(/.*\n/, ''), { time: 1, arm: 2, reward: 3 }, 'Set header: false'],
+  ['1,2,3\n4,5,6\n', { time: 1, arm: 2, reward: 3 }, 'Set header: false'],
+  [CLEAN.replace(',b10,0', ',b10,NA'), {}, '"NA" is not a number. To leave out such rows, set missing: skip'],
   [CLEAN, { context: ['click'] }, 'would show the policy the answer'],
   ['banner,click,p,time\na,1,0,1\n', { propensity: 'p' }, 'a propensity must be above 0'],
   ['banner,click,n,time\na,5,4,1\n', { count: 'n' }, '5 successes are more than the count of 4'],
   ['banner,click,n,time\na,4%,100,1\n', { count: 'n' }, 'not plainly a number of events'],
-  ['banner,click,n,time\na,5,20000000,1\n', { count: 'n' }, 'more than 16777216 events'],
+  ['banner,click,n,time\na,5,2e15,1\n', { count: 'n' }, 'more than 1000000000000000 events'],
 ])('mistake %# is refused by its cause', (content, request, message) =>
   expect(() => read(content, request)).toThrow(message),
 );
@@ -128,7 +138,7 @@ describe('classification', () => {
       ]);
       expect(planned(playing({}, content)).outline).toMatchObject({
         armNames: ['cat', 'dog'],
-        notices: [expect.stringMatching(/leaves out "id", "note"/)],
+        notices: [expect.stringMatching(/leaves out "id" and "note"/)],
       });
     },
   );
@@ -149,6 +159,5 @@ describe('classification', () => {
   test.each<[object, string]>([
     [{ label: undefined }, 'label: missing'],
     [{ columns: ['size', 'kind'] }, 'has the label'],
-    [{ columns: ['note'] }, '"x" is not a number'],
   ])('refuses %j', (fields, message) => expect(() => planned(playing(fields))).toThrow(message));
 });

@@ -19,7 +19,7 @@ const HEADER = ['arm', 'click', 'p'];
 const logOf = (rows: unknown[][], fields: object = {}, header = HEADER): Spec => ({
   type: 'log',
   file: saved(csvText([header, ...rows])),
-  ...{ arm: 'arm', reward: 'click', ...fields },
+  ...{ arm: 'arm', reward: 'click', method: 'replay', ...fields },
 });
 
 test("a fixed arm's rate is that of its own events, and a result has no regret", async () => {
@@ -28,8 +28,14 @@ test("a fixed arm's rate is that of its own events, and a result has no regret",
   const result = await simulateSmall({
     environment: logOf(events, { propensity: 'p' }),
     policies: ['fixed', { type: 'fixed', arm: 2 }],
+    trials: 1000,
   });
-  expect(result).toMatchObject({ armNames: ['1', '2', '3'], experiment: { horizon: 3000, regret: [] }, notices: [] });
+  expect(result).toMatchObject({
+    kind: 'replay',
+    armNames: ['1', '2', '3'],
+    experiment: { horizon: 3000, regret: [] },
+    notices: [],
+  });
   expect(Object.keys(result.policies[1].curves)).toEqual(['reward', 'matches']);
   expect([final(result, 'matches', 1).mean, rateOf(result, 1).mean]).toEqual([own.length, sum(own) / own.length]);
   // 125 halves give a standard error to within 1 / sqrt(2 × 124).
@@ -48,7 +54,7 @@ describe('on logs of identical arms, intervals cover', () => {
     const rows = days.flatMap((own, day) =>
       [1, 2, 3]
         .map((arm) => own.filter((event) => event[0] === arm))
-        .map((shown, arm) => [day, arm, shown.length, sum(shown.map(([, click]) => click))]),
+        .map((shown, arm) => [day, arm + 1, shown.length, sum(shown.map(([, click]) => click))]),
     );
     return logOf(rows, { time: 'day', count: 'views' }, ['day', 'arm', 'views', 'click']);
   }
@@ -113,6 +119,13 @@ describe('replay agrees with simulating as many rounds as match', () => {
   });
 });
 
+test('one tiny propensity does not throw the log away', async () => {
+  const events = [...loggedEvents('tiny', 3000, EVEN, () => [0.2, 0.5, 0.8]), [1, 0, 1e-4]];
+  const result = await simulateSmall({ environment: logOf(events, { propensity: 'p' }), policies: ['fixed'] });
+  expect(final(result, 'matches').mean).toBe(events.filter(([arm]) => arm === 1).length);
+  expect(result.notices).toContainEqual(expect.stringMatching(/propensities below 33% are taken as that/));
+});
+
 test('segments and contexts reach the policy', async () => {
   const rows = loggedEvents(
     'segments',
@@ -136,7 +149,7 @@ describe('where a second arm comes late', () => {
     4000,
     (share) => (share < 0.5 ? [1, 0] : [0.5, 0.5]),
     () => [0, 1],
-  );
+  ).map(([arm, click]) => [arm, click]);
 
   test('the shares are seen to move', () =>
     expect(planned({ environment: logOf(events), policies: ['uniform'] }).outline.notices).toEqual([
@@ -170,9 +183,9 @@ test('a sweep of a log has the rates of its runs, and a report', async () => {
 });
 
 test.each<[Partial<Experiment>, string]>([
-  [{ delay: 5 }, 'delay: cannot go with a log'],
+  [{ delay: 5 }, 'delay: cannot go with replay'],
   [{ plays: 2 }, 'plays: cannot go with a log'],
-  [{ availability: 0.5 }, 'lifetimes: logged'],
+  [{ availability: 0.5 }, 'availability: cannot go with a log'],
   [{ regret: ['dynamic'] }, 'the true means are unknown'],
   [{ policies: ['oracle-restart'] }, 'which a log does not have'],
   [{ curves: ['detections'] }, 'need the true means'],

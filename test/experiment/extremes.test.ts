@@ -5,7 +5,7 @@ import { LIMITS } from '../../src/common/limits.ts';
 import { BUILT_IN } from '../../src/experiment/catalogue.ts';
 import { type Experiment, InputError, type Result, simulate, type Spec } from '../../src/index.ts';
 import { catalogueCases } from '../../src/node/catalogue-cases.ts';
-import { isReplay } from '../../src/report/ranking.ts';
+import { isOfLog } from '../../src/report/ranking.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { curvesOf, final, suitedTo } from '../support/experiments.ts';
 import { planned } from '../support/plans.ts';
@@ -97,7 +97,7 @@ test('every environment gives finite curves for one round of one trial, under ev
   for (const { experiment } of environments) {
     const result = await simulate(experiment);
     expectFinite(result);
-    expect(final(result, isReplay(result) ? 'matches' : 'dynamic-regret').mean).toBeGreaterThanOrEqual(0);
+    expect(final(result, isOfLog(result) ? 'matches' : 'dynamic-regret').mean).toBeGreaterThanOrEqual(0);
   }
 });
 

@@ -98,7 +98,7 @@ describeFull(
       };
       for (const [name, text] of Object.entries(unusable)) {
         await drop(page, { [name]: text });
-        expect(await message(page)).toMatch(/^Nothing was changed\.[^]*The page takes a CSV table/);
+        expect(await message(page)).toMatch(/^Nothing was changed\.[^]*The page takes a table/);
         expect(await experimentOn(page)).toEqual(meant);
       }
       await button(page, 'Run again').click();

@@ -165,7 +165,7 @@ describe('on real rewards far from 0, against float64', () => {
   const [ARMS, NOISE] = [3, 6];
   const rewards = flippingScript(ARMS, 'real').map((row) => row.map((reward) => Math.fround(500 + 20 * reward)));
   const facts = { scale: normalScale([502, 518], NOISE) };
-  const sinceRestart = (alarm: (own: number[]) => boolean) => (history: Sample[]) => {
+  const sinceRestart = (alarm: (own: number[]) => boolean) => (history: readonly Sample[]) => {
     const kept = eachArm(ARMS, (): number[] => []);
     for (const { arm, reward } of history) if (alarm((kept[arm] = [...kept[arm], reward]))) kept[arm] = [];
     return kept;

@@ -12,6 +12,7 @@ import {
   type SweepExperiment,
   tune,
 } from '../../src/index.ts';
+import type { FullSpec } from '../../src/experiment/catalogue.ts';
 import { loadExperiment } from '../../src/node/load.ts';
 import { temporaryFolders } from '../support/cli.ts';
 import { curvesOf } from '../support/experiments.ts';
@@ -49,7 +50,11 @@ describe('with every trial kept, the same call gives the stored result of', () =
   test('a log', async () => {
     const directory = copied();
     const options = { directory, out: join(directory, 'log-run'), baseline: 'even-split', ...mustNotSimulate };
-    const { policies } = await simulate(loadExperiment(join(directory, 'log.yaml')) as Experiment, options);
+    const { environment, ...rest } = loadExperiment(join(directory, 'log.yaml')) as Experiment;
+    const { policies } = await simulate(
+      { ...rest, environment: { ...(environment as FullSpec), method: 'replay' } },
+      options,
+    );
     expect(policies).toEqual(stored<Result>('log-run/result.json').policies);
   });
 
@@ -62,6 +67,17 @@ describe('with every trial kept, the same call gives the stored result of', () =
     expect(cells[0].result.policies).toEqual(stored<Result>('tune/result.json').policies);
     expect(textOf(out, 'tuned.yaml')).toBe(textOf(RELEASED, 'tune/tuned.yaml'));
   });
+});
+
+test("a log's own command is a correction, which runs its worlds", async () => {
+  const directory = copied();
+  const experiment = loadExperiment(join(directory, 'log.yaml')) as Experiment;
+  const notices: string[] = [];
+  const onNotice = (notice: string) => notices.push(notice);
+  const result = await simulate(experiment, { directory, out: join(directory, 'log-run'), onNotice });
+  expect(result.kind).toBe('worlds');
+  expect(notices).toContainEqual(expect.stringMatching(/set aside .* a log is now played whole/));
+  expect(result.policies).toEqual((await simulate(experiment, { directory })).policies);
 });
 
 describe('on normal rewards, where defaults have been corrected', () => {

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { shareOf } from '../../src/environments/data/log-share.ts';
-import { readLog } from '../../src/environments/data/read-log.ts';
+import { shareOf } from '../../src/environments/logs/share.ts';
+import { readLog } from '../../src/environments/logs/read-log.ts';
 import { openData } from '../../src/experiment/recipe.ts';
 import type { Experiment } from '../../src/experiment/schema.ts';
 import {

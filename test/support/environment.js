@@ -9,14 +9,15 @@ const ON_AUTO =
 
 /** The files that take longest. The quick tier skips all their tests. */
 const LONG = [
-  /bandit.float32|cli.(cli|files)|compiler.random-programs|environments.replay|node.store|papers.liu|report.report/,
+  /bandit.float32|cli.(cli|files)|compiler.random-programs|environments.(replay|log-coverage)|node.store|papers.liu|report.report/,
   /experiment.(classify|combinations|extremes|pairing)|policies.(cortes-twins|linear|many-arms|shortcuts)|project.workloads/,
   /released.(stores-.*|surface)|runtime.(cuda.*|reproducibility|straight|tfjs-node|wasm)|study.fusion|laws.\w+/,
 ].map(({ source }) => new RegExp(`test.(${source})\\.test\\.ts$`));
 
 /**
  * A block's mode does not reach the blocks inside it once they are defined, so each is set.
- * @param {{ mode: unknown, children?: object[] }} block
+ * @typedef {{ mode: unknown, children?: Block[] }} Block
+ * @param {Block} block
  */
 function skipAll(block) {
   block.mode = 'skip';

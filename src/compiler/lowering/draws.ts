@@ -11,7 +11,8 @@ import type { Lowering } from './lowering.ts';
  */
 export function lowerDraw(lowering: Lowering, node: NodeOf<'draw'>, at: Coordinates): Value {
   const { out, memory } = lowering;
-  const { add, mul, bitAnd, shiftRight, quad, quadWord } = out.ops;
+  const { add, mul, bitAnd, shiftRight, quad, quadWord, toFloat } = out.ops;
+  if (node.turns) return mul(toFloat(bitAnd(out.input('trial'), node.turns - 1)), 1 / node.turns);
   const parts = drawParts(node);
   const round = lowering.evaluate(parts.round);
   const positions = [

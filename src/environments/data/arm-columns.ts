@@ -1,11 +1,12 @@
 // Which columns of a table are arms. One is taken only when that is plain, and the user is told of any doubt.
 import { ParamError, showValue } from '../../params/validate.ts';
-import { KIND, NUMERIC, truthIn } from './cells.ts';
+import { KIND, NUMERIC } from './cells.ts';
+import { isIdName } from './column-names.ts';
 import { hintsAtClock, isClockName } from './header.ts';
+import { isBinary, isWhole, logSpec } from './log-suggestion.ts';
 import type { Column } from './sheet.ts';
 
 const isRate = (value: number): boolean => Math.abs(value) <= 1;
-const isWhole = ({ values }: Column): boolean => values.every(Number.isInteger);
 const rises = ({ values }: Column): boolean => values.every((value, i) => i === 0 || value > values[i - 1]);
 const falls = ({ values }: Column): boolean => values.every((value, i) => i === 0 || value < values[i - 1]);
 const counts = ({ values }: Column): boolean =>
@@ -28,66 +29,61 @@ function textRole({ name, kinds, sample, position }: Column): Role {
   return position === 0 || !sample.some((cell) => /\d/.test(cell)) ? 'other' : 'arm';
 }
 
-export function roleOf(column: Column, all: readonly Column[]): Role {
-  const { name, position, values } = column;
-  if (!(column.kinds & NUMERIC)) return textRole(column);
-  const isSerial = isWhole(column) && (rises(column) || falls(column));
-  const isExactly = isClockName(name) || /^t$/i.test(name);
-  if (isExactly && counts(column)) return 'clock';
-  if (isExactly && position === 0 && stepsEvenly(column)) return 'other';
-  if (hintsAtClock(name) && isSerial && (values.length > 2 || !values.every(isRate)) && (isExactly || position === 0))
-    return values.every(isStamp) ? 'clock' : 'other';
-  // An arm may be called "day", or T.
-  if (isClockName(name) && values.filter(isRate).length <= values.length / 2) return 'other';
-  if (isExactly && position === 0 && values.length > 9 && rises(column)) return 'other';
-  if (position > 0 || all.length === 1 || !isSerial) return 'arm';
+const isSerial = (column: Column): boolean => isWhole(column) && (rises(column) || falls(column));
+const namesClock = ({ name }: Column): boolean => isClockName(name) || /^t$/i.test(name);
+const isFirst = ({ position }: Column): boolean => position === 0;
+const areStamps = ({ values }: Column): boolean => values.every(isStamp);
+const hintsAtSerialClock = (column: Column): boolean =>
+  hintsAtClock(column.name) &&
+  isSerial(column) &&
+  (column.values.length > 2 || !column.values.every(isRate)) &&
+  (namesClock(column) || isFirst(column));
+
+function numbersRows(column: Column, all: readonly Column[]): boolean {
   const rest = all.slice(1).filter(({ kinds }) => kinds & NUMERIC);
-  if (name === '' && all.some((other) => other.name !== '')) return 'clock';
-  if (values.every(isStamp)) return 'other';
-  if (values.length < 3) return 'arm';
-  const besideRates = rest.every((other) => other.values.every((value) => Number.isNaN(value) || isRate(value)));
-  if (counts(column) ? besideRates || values.length >= 10 : stepsEvenly(column) && !rest.some(isWhole)) return 'other';
-  return rises(column) ? 'doubtful' : 'arm';
+  const besideRates = rest.every(({ values }) => values.every((value) => Number.isNaN(value) || isRate(value)));
+  return counts(column) ? besideRates || column.values.length >= 10 : stepsEvenly(column) && !rest.some(isWhole);
 }
 
-const ID_NAME = /(^|[^a-z])(id|rank)$|[a-z](Id|ID)$|^(user|item|session|row)id$/;
-const ARM_NAME =
-  /^(arm|action|variant|variation|version|banner|item|ad|group|treatment|creative|option|choice|product|article|movie)([_ -]?(id|name|no|index))?$/i;
-const OUTCOME_NAME = /reward|click|conver|respon|success|outcome|rating|retain|retention|purchase|impression|revenue/i;
+/**
+ * What a column of numbers is: the first rule that holds decides. Add none. Where they leave a doubt, refuse the file, and
+ * name the setting that decides.
+ */
+const RULES: Record<string, [Role, (column: Column, all: readonly Column[]) => boolean]> = {
+  'a clock that counts': ['clock', (column) => namesClock(column) && counts(column)],
+  'a leading clock in even steps': ['other', (column) => namesClock(column) && isFirst(column) && stepsEvenly(column)],
+  'date stamps under a name that hints at time': ['clock', (column) => hintsAtSerialClock(column) && areStamps(column)],
+  'serial numbers under such a name': ['other', hintsAtSerialClock],
+  // An arm may be called "day", or T.
+  "a clock's name over what are mostly not rates": [
+    'other',
+    ({ name, values }) => isClockName(name) && values.filter(isRate).length <= values.length / 2,
+  ],
+  'a leading clock that rises for long': [
+    'other',
+    (column) => namesClock(column) && isFirst(column) && column.values.length > 9 && rises(column),
+  ],
+  'anything but a leading column of serial numbers': [
+    'arm',
+    (column, all) => !isFirst(column) || all.length === 1 || !isSerial(column),
+  ],
+  'an index with no name, as pandas writes it': [
+    'clock',
+    ({ name }, all) => name === '' && all.some((other) => other.name !== ''),
+  ],
+  'date stamps': ['other', areStamps],
+  'too few rows to tell': ['arm', ({ values }) => values.length < 3],
+  'the numbers of the rows': ['other', numbersRows],
+  'other numbers that rise': ['doubtful', rises],
+};
+
+export function roleOf(column: Column, all: readonly Column[]): Role {
+  if (!(column.kinds & NUMERIC)) return textRole(column);
+  return Object.values(RULES).find(([, holds]) => holds(column, all))?.[0] ?? 'arm';
+}
+
 const STATISTIC_NAME = /^(votes|count|n|std|sd|se|stderr|variance|impressions|views)$/i;
 const TOTAL_NAME = /^(grand |row )?(total|sum|average|avg|mean)s?$/i;
-
-export const isIdName = (name: string): boolean => ID_NAME.test(name) || /^id$/i.test(name);
-const repeats = ({ sample }: Column): boolean => new Set(sample).size > 1 && new Set(sample).size < sample.length;
-const isTruth = ({ sample }: Column): boolean => sample.every((cell) => cell.length > 1 && truthIn(cell) !== undefined);
-const isBinary = (column: Column): boolean =>
-  isTruth(column) || column.values.every((value) => value === 0 || value === 1);
-
-/** The `log` spec for a file that has a row for each event, or for each arm and day. */
-function logSpec(columns: readonly Column[], roles: readonly Role[], file: string): string | undefined {
-  const time = columns.find(({ name }, i) => roles[i] === 'clock' || isClockName(name));
-  const rest = columns.filter((column) => column !== time);
-  const isText = (column: Column): boolean => !(column.kinds & NUMERIC) && !isTruth(column);
-  const named = rest.find((column) => ARM_NAME.test(column.name) && (isText(column) || isWhole(column)));
-  const arm = named ?? rest.find((column) => isText(column) && repeats(column));
-  const count = rest.find(({ name }) => /impression|^(views|shown|visit|sessions|count)/i.test(name));
-  const outcomes = rest.filter((column) => column !== arm && column !== count && !isText(column));
-  const told = outcomes.find((column) => OUTCOME_NAME.test(column.name) || isTruth(column));
-  const reward = told ?? outcomes.find(isBinary) ?? outcomes.at(-1);
-  if (!arm || !reward) return undefined;
-  const isPlain =
-    (named && (told || isText(named) || /^(arm|action)$|id$/i.test(named.name))) ||
-    (time && repeats(time)) ||
-    (outcomes.length === 1 && (told || isBinary(reward)));
-  const fields = Object.entries({ arm, reward, count, time }).flatMap(([field, column]) =>
-    column
-      ? [
-          `${field}: ${/^[a-z]\w*$/i.test(column.name) ? column.name : JSON.stringify(column.name || column.position + 1)}`,
-        ]
-      : [],
-  );
-  return isPlain ? `{ type: log, file: ${JSON.stringify(file)}, ${fields.join(', ')} }` : undefined;
-}
 
 /** Whether the last column adds up the others. */
 function addsUp(columns: readonly Column[]): boolean {
@@ -99,11 +95,12 @@ function addsUp(columns: readonly Column[]): boolean {
 
 /** The arms' positions, with what the user should know of the choice. */
 export function armColumns(columns: readonly Column[], roles: readonly Role[], file: string) {
-  const spec = logSpec(columns, roles, file);
+  const time = columns.find(({ name }) => isClockName(name)) ?? columns.find((_, i) => roles[i] === 'clock');
+  const spec = logSpec(columns, time, file);
   if (spec)
     throw new ParamError(
       'file',
-      `${file} looks like a log, which names the arm in each row. Replay it with ${spec}. If its columns are arms, list them in columns.`,
+      `${file} looks like a log, which names the arm in each row. Read it with ${spec}. If its columns are arms, list them in columns.`,
       spec,
     );
   const numbers = columns.filter((_, i) => roles[i] === 'arm' || roles[i] === 'doubtful');

@@ -42,6 +42,9 @@ export const isNumber = (cell: string): boolean => numberIn(cell) !== undefined;
 export const truthIn = (cell: string): number | undefined =>
   /^(true|yes|t|y)$/i.test(cell) ? 1 : /^(false|no|f|n)$/i.test(cell) ? 0 : undefined;
 
+/** The same, spelled out. A single letter may be a label. */
+export const isTruthWord = (cell: string): boolean => cell.length > 1 && truthIn(cell) !== undefined;
+
 /** Empty, or one of the ways in which programs write a value that they do not have. */
 export const isMissing = (cell: string): boolean => MISSING.test(cell);
 

@@ -8,6 +8,8 @@ const MOST = { blocks: 1024, sums: 2 ** 24 };
 /** Rewards or means, in the order of time. */
 export interface Series {
   readonly values: ArrayLike<number>;
+  /** Where each value is the successes among several samples: how many. */
+  readonly counts?: Float64Array;
   readonly arms: number;
   readonly armOf: (sample: number) => number;
   /** The places where a change can be, as numbers of samples, from 0 at the first place to all at the last. */
@@ -19,14 +21,14 @@ export interface Series {
 }
 
 /** Each arm's count and total up to the end of each block. */
-function runningSums({ values, arms, armOf, places }: Series) {
+function runningSums({ values, counts: samples, arms, armOf, places }: Series) {
   const blocks = Math.min(places.count, MOST.blocks, Math.ceil(MOST.sums / arms));
   const edge = (block: number): number => places.at(Math.round((block * places.count) / blocks));
   const [counts, totals] = filled(2, () => new Float64Array((blocks + 1) * arms));
   for (let block = 0; block < blocks; block++) {
     for (const sums of [counts, totals]) sums.copyWithin((block + 1) * arms, block * arms, (block + 1) * arms);
     for (let i = edge(block), end = edge(block + 1); i < end; i++) {
-      counts[(block + 1) * arms + armOf(i)]++;
+      counts[(block + 1) * arms + armOf(i)] += samples ? samples[i] : 1;
       totals[(block + 1) * arms + armOf(i)] += values[i];
     }
   }
@@ -54,7 +56,8 @@ export function changesFound(series: Series): Change {
     }
     return deviance * pulls;
   }
-  const penalty = (arms + 1) * Math.log(values.length * pulls);
+  const samples = series.counts?.reduce((sum, own) => sum + own) ?? values.length;
+  const penalty = (arms + 1) * Math.log(samples * pulls);
   function within(from: number, to: number): number[][] {
     const gains = filled(to - from - 1, (i) => gain(from, from + i + 1, to));
     const best = Math.max(...gains);

@@ -2,18 +2,15 @@ import Papa from 'papaparse';
 import type { DataFile } from '../../bandit/environment.ts';
 import { ParamError, showValue } from '../../params/validate.ts';
 import { hasGroupedDigits, isNumber, truthIn } from './cells.ts';
+import { isJsonLines, jsonTable } from './json-lines.ts';
+import { Row } from './row.ts';
 
-export interface Row {
-  /** From 1, as a spreadsheet numbers it. */
-  readonly number: number;
-  /** Trimmed, and without the empty cells at the end. */
-  readonly cells: readonly string[];
-}
-
-/** A CSV file, less its blank rows. */
+/** A CSV file less its blank rows, or JSON Lines as one. */
 export interface Csv {
   readonly name: string;
   readonly delimiter: string;
+  /** In JSON Lines, the columns' names. A CSV file may have them in a row. */
+  readonly names?: readonly string[];
   /** Its first few rows. */
   readonly head: readonly Row[];
   rows(): Iterable<Row>;
@@ -44,8 +41,8 @@ function* rowsOf(pieces: Iterable<string>, delimiter: string, name: string): Gen
   let [rest, number] = ['', 0];
   const openQuote = (row: number): ParamError =>
     new ParamError('file', `${name} is not valid CSV. A quote in row ${row} is never closed.`);
-  // The parser sees a quote only right beside a delimiter.
-  const loosened = new RegExp(`(?<=^|[\\n${delimiter}]) +(?=")`, 'g');
+  // The parser sees a quote only right beside a delimiter. A doubled one is inside a cell, whose spaces must stay.
+  const loosened = new RegExp(`(?<=^|[\\n${delimiter}]) +(?="(?!"[^\\n${delimiter}]))`, 'g');
   function parsed(given: string, isLast: boolean): Row[] {
     const rows: Row[] = [];
     const text = given.includes(' "') ? given.replace(loosened, '') : given;
@@ -59,15 +56,20 @@ function* rowsOf(pieces: Iterable<string>, delimiter: string, name: string): Gen
     for (const record of data) {
       number++;
       for (let i = 0; i < record.length; i++) record[i] = record[i].trim();
-      const cells = delimiter === ' ' ? record.filter((cell) => cell !== '') : record;
+      const cells = delimiter === ' ' ? record.filter((cell) => cell !== '') : record.slice();
+      // V8 keeps each call's parser until a full collection, so its records are emptied.
+      record.length = 0;
       while (cells.length > 0 && cells[cells.length - 1] === '') cells.pop();
-      if (cells.length > 0 && !(hasDirections && DIRECTION.test(cells[0]))) rows.push({ number, cells });
+      if (cells.length > 0 && !(hasDirections && DIRECTION.test(cells[0]))) rows.push(new Row(number, cells));
     }
     return rows;
   }
   for (const piece of pieces) {
     if (piece.includes('\0') || (number === 0 && piece.startsWith('PK\x03\x04')))
-      throw new ParamError('file', `${name} is not a text file. Save it as CSV.`);
+      throw new ParamError(
+        'file',
+        `${name} is not a text file. Save it as CSV, JSON Lines or Parquet; the first two may be packed with gzip.`,
+      );
     // A file that was read whole is still parsed a little at a time.
     const step = Math.max(SLICE, rest.length);
     for (let from = 0; from < piece.length; from += step) yield* parsed(rest + piece.slice(from, from + step), false);
@@ -107,9 +109,11 @@ function delimiterOf(file: DataFile): string {
 
 export const csvOf = (file: DataFile): Csv =>
   file.remember('csv', () => {
-    const delimiter = delimiterOf(file);
-    const rows = (): Iterable<Row> => rowsOf(file.pieces(), delimiter, file.name);
-    return { name: file.name, delimiter, rows, head: headOf(rows()) };
+    const [start = ''] = file.pieces();
+    const json = isJsonLines(file, start) ? jsonTable(file) : undefined;
+    const delimiter = json ? '\t' : delimiterOf(file);
+    const rows = json?.rows ?? ((): Iterable<Row> => rowsOf(file.pieces(), delimiter, file.name));
+    return { name: file.name, delimiter, names: json?.names, rows, head: headOf(rows()) };
   });
 
 export function commonestWidth(rows: readonly Row[]): number {

@@ -4,8 +4,9 @@ import z from 'zod';
 import { filled } from '../../common/arrays.ts';
 import { listInWords } from '../../params/describe.ts';
 import { ParamError, showValue, unknownName } from '../../params/validate.ts';
-import { KIND, isNumber, kindOf, numberIn } from './cells.ts';
-import { type Csv, type Row, commonestWidth } from './csv.ts';
+import { KIND, isNumber, isTruthWord, kindOf, numberIn } from './cells.ts';
+import { type Csv, commonestWidth } from './csv.ts';
+import type { Row } from './row.ts';
 
 export interface Header {
   /** Empty for a column that has none. */
@@ -65,7 +66,10 @@ function aligned(csv: Csv, names: readonly string[], data: readonly Row[], width
 /** Finds the header of a table of numbers: the widest row above its data, which leaves out any title. */
 export function findHeader(csv: Csv, hasHeader?: boolean): Header {
   const { head } = csv;
-  const numeric = head.filter(({ cells }) => cells.some(isNumber));
+  if (csv.names) return { names: csv.names, row: 0 };
+  const withNumbers = head.filter(({ cells }) => cells.some(isNumber));
+  // Rows of True and False may be a log, which is told later, with the spec to use.
+  const numeric = withNumbers.length > 0 ? withNumbers : head.filter(({ cells }) => cells.some(isTruthWord));
   if (numeric.length === 0) throw new ParamError('file', `${csv.name} has no rows of numbers.`);
   const width = commonestWidth(numeric);
   if (hasHeader === false) return { names: filled(width, () => ''), row: numeric[0].number - 1 };
@@ -105,6 +109,16 @@ export function requiredColumn(csv: Csv, names: readonly string[], field: string
   throw new ParamError(field, `missing. It must be a column of ${csv.name}: ${listInWords(shownNames(names))}.`);
 }
 
+/** Whether a row is plainly data: it has text only above text, and most of that comes again in the same column. */
+function isLikeRowsBelow({ number, cells }: Row, head: readonly Row[]): boolean {
+  // Files that were joined repeat their header.
+  const below = head.filter((row) => row.number > number && row.cells.join() !== cells.join());
+  const texts = [...cells.keys()].filter((column) => kindOf(cells[column]) === KIND.text);
+  const inColumn = (column: number): string[] => below.map((row) => row.cells[column] ?? '');
+  const recurring = texts.filter((column) => inColumn(column).includes(cells[column]));
+  return 2 * recurring.length > texts.length && !texts.some((column) => inColumn(column).every(isNumber));
+}
+
 /**
  * Finds the header of a file whose columns the user names: the row that has most of those names, or else the first full
  * row.
@@ -112,9 +126,11 @@ export function requiredColumn(csv: Csv, names: readonly string[], field: string
 export function findNamedHeader(csv: Csv, wanted: readonly ColumnName[], hasHeader?: boolean): Header {
   const { head } = csv;
   if (head.length === 0) throw new ParamError('file', `${csv.name} is empty.`);
+  if (csv.names) return { names: csv.names, row: 0 };
   const width = commonestWidth(head);
   const full = head.find(({ cells }) => cells.length >= width) as Row;
-  if (hasHeader === false)
+  const texts = wanted.filter((name) => typeof name === 'string');
+  if (hasHeader === false || (hasHeader === undefined && texts.length === 0 && isLikeRowsBelow(full, head)))
     return {
       names: filled(
         head.reduce((most, { cells }) => Math.max(most, cells.length), 0),
@@ -122,12 +138,11 @@ export function findNamedHeader(csv: Csv, wanted: readonly ColumnName[], hasHead
       ),
       row: full.number - 1,
     };
-  const texts = wanted.filter((name) => typeof name === 'string');
   const hits = head.map(({ cells }) =>
     cells.length < width - 1 ? 0 : texts.filter((name) => positionOf(cells, name) >= 0).length,
   );
   const found = Math.max(...hits) > 0 ? head[hits.indexOf(Math.max(...hits))] : full;
-  const isValue = (cell: string): boolean => isNumber(cell) || /^(true|false|yes|no)$/i.test(cell);
+  const isValue = (cell: string): boolean => isNumber(cell) || isTruthWord(cell);
   if (hasHeader === undefined && Math.max(...hits) === 0 && found.cells.some(isValue)) asksForHeader(csv);
   const data = head.filter(({ number }) => number > found.number);
   if (data.length === 0) throw new ParamError('file', `${csv.name} has no rows below its header.`);

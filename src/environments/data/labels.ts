@@ -26,6 +26,22 @@ export class Labels {
     return this.#byText.get(label) ?? (label === '' ? undefined : this.#add(label));
   }
 
+  /** The same, where an empty cell is a label too. */
+  numberOrBlank(label: string): number {
+    return this.#byText.get(label) ?? this.#add(label);
+  }
+
+  get size(): number {
+    return this.#names.length;
+  }
+
+  /** Changes these numbers, in place, to their labels' places in alphabetical order. */
+  coded(numbers: Int32Array): { codes: Int32Array; size: number } {
+    const { places } = this.sorted();
+    numbers.forEach((number, i) => (numbers[i] = places[number]));
+    return { codes: numbers, size: places.length };
+  }
+
   /** The labels in alphabetical order, with 9 before 10, and the place in that of each number. */
   sorted(): { names: string[]; places: Int32Array } {
     const order = [...this.#byKey]

@@ -3,7 +3,8 @@ import { LIMITS } from '../../common/limits.ts';
 import { ParamError, showValue } from '../../params/validate.ts';
 import { armColumns, isStamp, roleOf } from './arm-columns.ts';
 import { KIND, hasGroupedDigits, isMissing, isNumber, kindOf, numberProblem } from './cells.ts';
-import { type Row, csvOf } from './csv.ts';
+import { csvOf } from './csv.ts';
+import type { Row } from './row.ts';
 import { type ColumnName, columnIn, findHeader } from './header.ts';
 import { type Column, Sheet, type Stretch } from './sheet.ts';
 

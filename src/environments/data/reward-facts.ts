@@ -25,7 +25,7 @@ function scaleOf({ values, arms, armOf }: Rewards): RewardScale {
 
 /** Rewards other than 0 and 1 have a scale of their own, even if they happen to lie in [0, 1]. */
 export function rewardFacts(series: Rewards): Pick<BanditFacts, 'rewards' | 'scale' | 'changes' | 'variation'> {
-  const rewards = rangeOf(series.values);
+  const rewards = series.counts ? 'binary' : rangeOf(series.values);
   const scale = rewards === 'binary' ? undefined : scaleOf(series);
   return { rewards, scale, ...changesFound({ ...series, variance: scale && scale.noiseSd ** 2 }) };
 }

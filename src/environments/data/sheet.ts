@@ -11,7 +11,8 @@ import {
   numberProblem,
   otherKind,
 } from './cells.ts';
-import { type Csv, type Row, cellError, tooWide } from './csv.ts';
+import { type Csv, cellError, tooWide } from './csv.ts';
+import type { Row } from './row.ts';
 import { Growing } from './growing.ts';
 import type { Header } from './header.ts';
 import { yearFirstTime } from './times.ts';

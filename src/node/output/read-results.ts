@@ -47,6 +47,7 @@ const resultSchema = z
     }),
     missingRegrets: values.optional(),
     armNames: texts.optional(),
+    loggedArms: z.array(z.object({ events: z.number(), rate: amount, available: z.number() })).optional(),
     information: z.object({ predictive: amount, proposition1: amount, entropy: amount, notes: texts }).optional(),
     trials: z.int().min(1),
     rounds: numbers.min(1),

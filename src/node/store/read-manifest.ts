@@ -2,6 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../common/errors.ts';
+import type { LogFacts } from '../../environments/logs/facts.ts';
+import { SHOWN_OF_REPLAY } from '../../experiment/evaluation.ts';
+import type { Outline } from '../../experiment/outline.ts';
 import { isRecord } from '../../params/validate.ts';
 import { FORMAT_1_COPY, fromFormat1 } from './format-1/manifest.ts';
 import {
@@ -20,6 +23,14 @@ export const MANIFEST_FILES = [MANIFEST_FILE, FORMAT_1_COPY];
 
 export const isOutdated = (found: FoundManifest): found is OutdatedManifest => 'upgraded' in found;
 
+/** Release 0.2.0 replayed every log, and kept its facts under `replay`. */
+function withLogFacts(cell: Manifest['cells'][number]): typeof cell {
+  const { replay, ...outline } = cell.outline as Outline & { replay?: Omit<LogFacts<'replay'>, 'method'> };
+  return replay
+    ? { ...cell, outline: { ...outline, log: { method: 'replay', ...replay }, shownAs: SHOWN_OF_REPLAY } }
+    : cell;
+}
+
 export function readManifest(out: string, name = MANIFEST_FILE): FoundManifest | 'absent' | 'damaged' {
   const path = join(out, name);
   if (!existsSync(path)) return 'absent';
@@ -34,7 +45,8 @@ export function readManifest(out: string, name = MANIFEST_FILE): FoundManifest |
       `${out} is in store format ${content.format}, and this release reads up to ${STORE_FORMAT}. Upgrade driftarm, or choose another folder.`,
     );
   }
-  return manifestSchema.safeParse(content).data ?? fromFormat1(content, out) ?? 'damaged';
+  const manifest = manifestSchema.safeParse(content).data;
+  return manifest ? { ...manifest, cells: manifest.cells.map(withLogFacts) } : (fromFormat1(content, out) ?? 'damaged');
 }
 
 /** The newest of the folder's earlier manifests that can be read. */

@@ -1,3 +1,4 @@
+import { trialStep } from '../../experiment/evaluation.ts';
 import type { Result } from '../../experiment/result.ts';
 import type { Backend } from '../../runtime/backend.ts';
 import { runInMemory } from '../../study/in-memory.ts';
@@ -21,10 +22,12 @@ export function runLive(
 ): Promise<Result> {
   let trials = Math.min(FIRST.mostTrials, FIRST.cost / trialCost(cell));
   let isFirst = true;
+  const group = Math.max(GROUP, trialStep(cell.plan.outline));
+  const least = Math.ceil((GROUP * backend.info.threads) / group);
   const nextTrials = (seconds: number): number => {
     if (!isFirst) trials *= Math.min(MOST_GROWTH, BATCH_SECONDS / seconds);
     isFirst = false;
-    trials = Math.min(backend.blockTrials, GROUP * Math.max(backend.info.threads, Math.round(trials / GROUP)));
+    trials = Math.min(backend.blockTrials, group * Math.max(least, Math.round(trials / group)));
     return trials;
   };
   return runInMemory(cell, backend, { ...watch, nextTrials, onPartial });

@@ -5,8 +5,9 @@ import type { Result } from '../../experiment/result.ts';
 import { sampleTrial } from '../../experiment/sample-trial.ts';
 import { checkExperiment, type FullExperiment } from '../../experiment/schema.ts';
 import { parseExperiment } from '../../experiment/yaml.ts';
+import { describeData } from '../../report/describe-data.ts';
 import { looksIn } from '../../report/presentation.ts';
-import { describeArms, intervalNote, rankingTable } from '../../report/ranking.ts';
+import { intervalNote, rankingTable } from '../../report/ranking.ts';
 import { RunFigures } from '../../report/run-figures.ts';
 import { runReport } from '../../report/run-report.ts';
 import { sampleFigures } from '../../report/sample-figures.ts';
@@ -34,7 +35,7 @@ function viewOf(result: Result): View {
     figures: [headline, ...all.filter(({ name }) => name !== headline.name)],
     colours: labels.map((label) => looks(label).colour),
     ranking: rankingTable(result),
-    rankingNote: [...describeArms(result), intervalNote(result)].join(' '),
+    rankingNote: [...describeData(result), intervalNote(result)].join(' '),
   };
 }
 

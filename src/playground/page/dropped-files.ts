@@ -42,7 +42,7 @@ export const baseName = (path: string): string => path.split(/[/\\]/).at(-1) ?? 
 const isExperiment = ({ name }: File): boolean => /\.(ya?ml|json)$/i.test(name);
 
 const WHAT_WOULD_DO =
-  'The page takes a CSV table with a column for each arm, a CSV log with a row for each event, or an experiment in YAML or JSON.';
+  'The page takes a table with a column for each arm or a log with a row for each event, as CSV, JSON Lines or Parquet; or an experiment in YAML or JSON.';
 
 const unusedNote = (files: readonly File[]): string =>
   files.length > 0 ? ` It has no place for ${files.map(({ name }) => name).join(' or ')}.` : '';

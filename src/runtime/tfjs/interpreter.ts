@@ -147,8 +147,9 @@ export class Interpreter {
   /** The counter layout is that of compiler/lowering/draws.ts. */
   #draw(node: NodeOf<'draw'>, frame: Frame): Tensor {
     const { tf } = this.engine;
-    const { trials } = this.block;
-    const { stream } = node;
+    const { trials, firstTrial } = this.block;
+    const { stream, turns } = node;
+    if (turns) return tf.tensor1d(Float32Array.from({ length: trials }, (_, i) => ((firstTrial + i) % turns) / turns));
     const parts = drawParts(node);
     const round = this.#hostNumber(parts.round, frame);
     const loops = parts.loops.map(({ counter, times }) => [counter, times].map((one) => this.#hostNumber(one, frame)));

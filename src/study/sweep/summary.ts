@@ -47,7 +47,7 @@ export function withoutNullCurves({ missingRegrets = {}, ...result }: CellResult
   return { ...result, experiment: { ...result.experiment, regret }, policies };
 }
 
-/** Among a variant's finals, on a log: its reward for each match. */
+/** Among a variant's finals, on a log: its reward rate. */
 export const RATE = 'rate';
 
 export interface VariantSummary extends Variant {
@@ -70,6 +70,8 @@ export interface CellSummary {
   readonly id: string;
   readonly values: Values;
   readonly trials: number;
+  /** Its log has too few rewards to call any setting or policy worse than another. */
+  readonly hasNoWinner?: true;
   readonly variants: readonly VariantSummary[];
 }
 
@@ -79,7 +81,7 @@ const MOST_PAIRED = 24;
 /** Every setting but a policy's best is `level` here. `withVerdicts` tells the worse ones, once all the cells are in. */
 export function summarizeCell(
   { id, values, variants, outline }: Cell,
-  { policies, trials }: Result,
+  { policies, trials, hasNoWinner }: Result,
   comparison: Comparison,
 ): CellSummary {
   const best = new Map(
@@ -116,10 +118,12 @@ export function summarizeCell(
       finals: { ...Object.fromEntries(finals), ...rate },
       lead: final.difference.mean,
       differenceSe,
-      ...(leader === i ? { standing: 'best' } : { standing: 'level', pValue: pairedPValue(mean, se, trials) }),
+      ...(leader === i
+        ? { standing: 'best' }
+        : { standing: 'level', pValue: hasNoWinner ? 1 : pairedPValue(mean, se, trials) }),
     };
   });
-  return { id, values, trials, variants: summaries };
+  return { id, values, trials, ...(hasNoWinner && { hasNoWinner }), variants: summaries };
 }
 
 export function withVerdicts(cells: readonly CellSummary[]): CellSummary[] {

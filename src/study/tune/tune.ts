@@ -49,7 +49,7 @@ function edgeNotices({ variants, values: cell }: PlannedCell, chosen: Chosen, ac
 
 function dataNotices({ plan }: PlannedCell): string[] {
   const { environment } = plan.outline.experiment;
-  if (plan.outline.replay)
+  if (plan.outline.log)
     return ['The settings were chosen on the earlier half of the log. These results are from the later half.'];
   if (!plan.policies[0].rollout.environment.isMeasured) return [];
   return [

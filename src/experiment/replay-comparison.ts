@@ -1,8 +1,8 @@
-import type { ReplayFacts } from '../bandit/facts.ts';
-import { HALF_CURVES, TRIALS_A_HALF } from '../bandit/matching.ts';
 import { total } from '../common/arrays.ts';
+import { type LogFacts, TRIALS_A_HALF } from '../environments/logs/facts.ts';
 import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { FEWEST_GROUPS, rateErrors, varianceBetween, varianceOf } from '../statistics/rates.ts';
+import { LOG_CURVES } from './evaluation.ts';
 import { SAMPLED_TRIALS, Tally } from './tally.ts';
 
 const finalMean = (tally: Tally, curve: string): number => meanOfTotal(tally.finalTotal(curve), tally.sums.trials);
@@ -12,19 +12,19 @@ const hasHalves = ({ sums }: Tally): boolean => sums.trials >= FEWEST_GROUPS * T
 /** With fewer matches or successes than these, a normal interval is not to be trusted. */
 const FEWEST = { matches: 30, successes: 5 };
 
-function isThin(tally: Tally, { isBinary }: ReplayFacts): boolean {
+function isThin(tally: Tally, { isBinary }: LogFacts<'replay'>): boolean {
   const [matches, reward] = [finalMean(tally, 'matches'), finalMean(tally, 'reward')];
   return matches < FEWEST.matches || (isBinary && Math.min(reward, matches - reward) < FEWEST.successes);
 }
 
 /**
- * Compares policies on a log, by their reward for each match. The rates come from the whole log, and the log's own noise
+ * Compares policies in a log's replay, by their reward for each match. The rates come from the whole log, and the log's own noise
  * from how they differ between random halves of it.
  */
-export class RateComparison {
+export class ReplayComparison {
   constructor(
     readonly tallies: readonly Tally[],
-    private readonly log: ReplayFacts,
+    private readonly log: LogFacts<'replay'>,
   ) {}
 
   ranked(among: readonly number[] = this.tallies.map((_, i) => i)): number[] {
@@ -45,6 +45,16 @@ export class RateComparison {
     };
   }
 
+  notices(labels: readonly string[]): string[] {
+    const thin = labels.filter((_, i) => isThin(this.tallies[i], this.log));
+    return [
+      thin.length > 0 &&
+        `Too few matches, successes or failures lie behind the rate of ${thin.slice(0, 10).join(', ')} to trust its interval.`,
+      !hasHalves(this.tallies[0]) &&
+        `With fewer than ${FEWEST_GROUPS * TRIALS_A_HALF} trials, the intervals are those of a single replay, and wider than they need be.`,
+    ].filter((text) => text !== false);
+  }
+
   #mean(policy: number): number {
     return finalMean(this.tallies[policy], 'reward') / (finalMean(this.tallies[policy], 'matches') || 1);
   }
@@ -61,24 +71,7 @@ export class RateComparison {
         .map((tally) => rateErrors({ rewards: tally.sample(reward), counts: tally.sample(matches) }))
         .reduce((own, other) => own.map((error, trial) => error - other[trial]));
     const ofTrials = varianceOf(errorsIn('reward', 'matches')) / tallies[0].sums.trials;
-    const se = Math.sqrt(ofTrials + varianceBetween(errorsIn(HALF_CURVES.reward, HALF_CURVES.matches), TRIALS_A_HALF));
+    const se = Math.sqrt(ofTrials + varianceBetween(errorsIn(LOG_CURVES.reward, LOG_CURVES.pulls), TRIALS_A_HALF));
     return tallies.some((tally) => isThin(tally, this.log)) ? Math.max(se, ofOneReplay) : se;
   }
-}
-
-/** What makes a replay's intervals rough. */
-export function replayNotices(labels: readonly string[], tallies: readonly Tally[], log: ReplayFacts): string[] {
-  const thin = labels.filter((_, i) => isThin(tallies[i], log));
-  return [
-    ...(thin.length > 0
-      ? [
-          `Too few matches, successes or failures lie behind the rate of ${thin.slice(0, 10).join(', ')} to trust its interval.`,
-        ]
-      : []),
-    ...(hasHalves(tallies[0])
-      ? []
-      : [
-          `With fewer than ${FEWEST_GROUPS * TRIALS_A_HALF} trials, the intervals are those of a single replay, and wider than they need be.`,
-        ]),
-  ];
 }

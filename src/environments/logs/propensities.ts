@@ -1,6 +1,7 @@
-// The chance that the logged arm had, and checks that replay can rest on it.
+// For replay: the chance that the logged arm had, and checks that replay can rest on it.
 import { filled, total } from '../../common/arrays.ts';
 import { showValue } from '../../params/validate.ts';
+import { percent } from './summary.ts';
 
 /** A log's events, in order. Those from one `start` to the next have equal times and no order. */
 export interface Events {
@@ -112,7 +113,6 @@ function differsBy(
 }
 
 const PERIODS = 16;
-const percent = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
 
 /** Propensities from the arms' shares. `isSteady` is false where those are seen to depend on the time or the segment. */
 export function estimatedPropensities(events: Events, lives: Lives, segmentCount = 0) {
@@ -135,7 +135,7 @@ export function estimatedPropensities(events: Events, lives: Lives, segmentCount
     isUneven &&
       `The arms' shares of the log are uneven, from ${percent(least)} to ${percent(most)}, and are taken as their propensities. That is right only if arms were chosen at random.`,
     moves &&
-      `The arms' shares of the log move over time. ${bias} If the file is sorted by arm, set time; if arms came and went, lifetimes: logged.`,
+      `The arms' shares of the log move over time. ${bias} Use method: worlds, or if arms only came and went, lifetimes: logged.`,
     targets && `The arms' shares of the log differ between segments. ${bias}`,
   ];
   return {
