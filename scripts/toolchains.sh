@@ -5,7 +5,7 @@
 #   scripts/toolchains.sh tensorflow   @tensorflow/tfjs-node-gpu, built against a CPU libtensorflow
 #   scripts/toolchains.sh chromium     Debian's Chromium, system-wide
 #   scripts/toolchains.sh slurm        Debian's Slurm and MUNGE, system-wide; meant for a container
-#   scripts/toolchains.sh paper        Debian's pdfLaTeX, pdffonts and pandas, system-wide
+#   scripts/toolchains.sh paper        Debian's pdfLaTeX with pgfplots, pdffonts and pandas, system-wide
 #
 # The first two need micromamba (https://mamba.readthedocs.io), and tensorflow also g++, make and Python.
 # The others need apt-get and root.
@@ -54,7 +54,7 @@ chromium() { debian_packages chromium; }
 
 slurm() { debian_packages slurmctld slurmd slurm-client munge iproute2; }
 
-paper() { debian_packages texlive-latex-base texlive-latex-recommended poppler-utils python3-pandas; }
+paper() { debian_packages texlive-latex-base texlive-latex-recommended texlive-pictures poppler-utils python3-pandas; }
 
 [ $# -gt 0 ] || set -- nvrtc tensorflow
 for name in "$@"; do

@@ -7,7 +7,7 @@ policies:
   - { type: ucb, label: UCB }
 trials: 2000
 styles:
-  SW-MOSS: { colour: red }
+  SW-MOSS: { colour: red, tex: 'SW-MOSS, $\sqrt{\ln^+(\tau / Kn) / n}$' }
   UCB: { colour: black, dash: dashed }
 sweep:
   horizon: [1000, 3000, 10000, 30000]

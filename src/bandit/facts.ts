@@ -45,6 +45,8 @@ export interface BanditFacts {
   readonly rested?: boolean;
   /** The number of change points within the horizon: its expectation, or an equivalent for smooth drift. */
   readonly changes?: number;
+  /** Where the means jump at fixed times: the first round after each jump, from 1. */
+  readonly changeRounds?: readonly number[];
   /** The sum over rounds of the largest change in any mean: its expectation, or an equivalent for a random walk. */
   readonly variation?: number;
   /** The family of Cortes et al., Section 3.1, that `weights: auto` goes by. */

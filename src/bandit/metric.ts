@@ -24,6 +24,8 @@ export interface Step extends Pick<RoundFeedback, 'round' | 'observation' | 'arm
   /** What the policy learnt from. */
   readonly feedback: Feedback;
   readonly events: PolicyEvents;
+  /** The policy's own curves, after it has learnt from this round. */
+  readonly curves: Readonly<Record<string, Tensor>>;
   /** Each arm's score, if the choice went by scores. */
   readonly scores?: Tensor;
   /** Whether each arm's mean in the next round differs from this round's. */
@@ -37,6 +39,8 @@ export interface Totals {
   /** The sum of the pulled arms' means. */
   readonly expected: RunningSum;
   readonly policy: State;
+  /** The policy's own curves. */
+  readonly curves: Readonly<Record<string, Tensor>>;
 }
 
 /** Watches the rounds without changing them, and gives curves. */

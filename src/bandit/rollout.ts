@@ -76,6 +76,9 @@ function playRound(
     get bySegment() {
       return isBySegment ? { restarted, changes: environment.changed?.(state, next, round) ?? changes() } : undefined;
     },
+    get curves() {
+      return policy.curves(learnt.state);
+    },
     get scores() {
       return choice.action.scores?.();
     },
@@ -147,5 +150,5 @@ export function traceRounds<M extends Metrics>(rollout: Rollout, builder: Progra
       firstFault: state.firstFault.map((known, i) => where(faults[FAULTS[i]].and(known.equal(0)), round.add(1), known)),
     };
   });
-  return { ...last, round, reasons: [...reasons] };
+  return { ...last, round, reasons: [...reasons], curves: policy.curves(last.policy) };
 }

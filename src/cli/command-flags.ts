@@ -70,7 +70,12 @@ export const MERGE_FLAGS = {
 };
 
 export const REPORT_FLAGS = {
-  band: { type: 'string', group: 'Output:', describe: 'ci (95% confidence, the default), sd or none' },
+  band: {
+    type: 'string',
+    group: 'Output:',
+    describe: 'ci (95% confidence, the default), sd, iqr (with keepCurves) or none',
+  },
+  pgfplots: { type: 'boolean', group: 'Output:', describe: 'Also write each figure as pgfplots source' },
   size: { type: 'string', group: 'Output:', describe: "The figures' width: one-column (the default) or two-column" },
   policies: {
     type: 'string',
@@ -78,7 +83,11 @@ export const REPORT_FLAGS = {
     group: 'Output:',
     describe: 'The labels to show, in order, separated by commas',
   },
-  styles: { type: 'string', group: 'Output:', describe: "A YAML file that gives each label's colour, dash and marker" },
+  styles: {
+    type: 'string',
+    group: 'Output:',
+    describe: "A YAML file that gives each label's colour, dash, marker and tex",
+  },
   ...FOLDER_FLAGS,
   out: { ...FOLDER_FLAGS.out, describe: "The report's folder; by default that of the results, or FILE-report" },
   ...PLUGIN_FLAG,

@@ -20,6 +20,8 @@ export const EXPERIMENT_FLAGS = {
   horizon: { type: 'string', group: 'Experiment:', describe: 'The rounds in each trial' },
   seed: { type: 'string', group: 'Experiment:', describe: 'A number or text' },
   regret: { type: 'string', array: true, group: 'Experiment:', describe: 'Regret notions, separated by commas' },
+  minimize: { type: 'string', group: 'Experiment:', describe: 'Rank by the least final value of this curve' },
+  maximize: { type: 'string', group: 'Experiment:', describe: 'Rank by the greatest final value of this curve' },
   set: { type: 'string', array: true, group: 'Experiment:', describe: 'PATH=VALUE, such as policies.ucb.alpha=1' },
 } as const;
 

@@ -27,6 +27,9 @@ export function experimentFrom(
     throw new InputError('Give an experiment file, a preset, or --env. Try: driftarm run garivier-moulines');
   }
   const base = source === undefined ? (stored ?? {}) : interruptibly(() => loadExperiment(source));
+  const { minimize, maximize } = flags;
+  if (minimize !== undefined && maximize !== undefined)
+    throw new InputError('Give --minimize or --maximize, but not both.');
   const added = flags.policy?.map((spec) => parseSpec(spec, '--policy'));
   const overrides = {
     environment: flags.env === undefined ? undefined : parseSpec(flags.env, '--env'),
@@ -34,6 +37,7 @@ export function experimentFrom(
     trials: numeric(flags.trials),
     horizon: numeric(flags.horizon),
     seed: String(numeric(flags.seed)) === flags.seed ? numeric(flags.seed) : flags.seed,
+    objective: minimize !== undefined ? { minimize } : maximize !== undefined ? { maximize } : undefined,
     regret: flags.regret?.flatMap((names) => names.split(',')).map((name) => name.trim()),
   };
   const merged = {

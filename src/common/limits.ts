@@ -12,6 +12,9 @@ export const LIMITS = {
   policies: 1000,
   /** Checkpoints times curves, for one policy. */
   curvePoints: 250_000,
+  keptTrials: 2 ** 16,
+  /** `keepCurves` times the points of all policies, in one run or one cell of a sweep. */
+  keptValues: 2 ** 27,
   /** Rounds times columns, for one policy under --trace. */
   traceValues: 1_000_000,
   /** A sweep's cells times the policies and variants in each. All of them are traced before any runs. */

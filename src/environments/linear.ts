@@ -5,7 +5,7 @@ import { timesColumn } from '../inference/matrix.ts';
 import { armsAxis, type PerArm } from '../inference/per-arm.ts';
 import { armsField, nonNegative, perArm } from '../params/schemas.ts';
 import { ParamError } from '../params/validate.ts';
-import { type Axis, axis, dot, type Random, table, Tensor } from '../tensor/index.ts';
+import { type Axis, axis, dot, logistic, type Random, table, Tensor } from '../tensor/index.ts';
 import { bernoulliRewards, gaussianRewards } from './rewards.ts';
 import {
   commonLength,
@@ -82,6 +82,7 @@ function linearBandit(params: Params, { arms, thetaAxes, shown, vectors, rows }:
   return asEnvironment({
     arms,
     changes: theta.changes,
+    changeRounds: theta.changeRounds,
     // The logistic function's slope is at most 1/4.
     variation: (theta.variation * longest) / (isLogistic ? 4 : 1),
     ...(isLogistic ? bernoulliRewards : gaussianRewards(arms, params.noiseSd ?? 1, range)),
@@ -89,7 +90,7 @@ function linearBandit(params: Params, { arms, thetaAxes, shown, vectors, rows }:
     observe: ({ drawn }) => ({ [shown]: read(drawn) }),
     means({ drift, drawn }, round) {
       const product = dot(read(drawn), theta.at(drift, round), coordinates);
-      return isLogistic ? product.neg().exp().add(1).reciprocal() : product;
+      return isLogistic ? logistic(product) : product;
     },
     advance: ({ drift }, outcome) => ({ drift: theta.advance(drift, outcome), drawn: draw(outcome.random) }),
     changed: (now, next, round) =>

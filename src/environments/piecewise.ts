@@ -69,7 +69,7 @@ export const piecewise = defineEnvironment({
       const problem = `got ${showValue(outside)}, but Bernoulli means must be from 0 to 1. Give noiseSd for normal rewards.`;
       throw new ParamError(`segments.${i + 1}.means`, problem);
     });
-    const { whole, kept, segments, ends, following } = timetable(given, horizon);
+    const { whole, kept, changeRounds, segments, ends, following } = timetable(given, horizon);
     const priors = kept.map(({ means }) => listMeans(means, arms.size));
     const { draw, read } = trialMeans(priors.flat(), [segments, arms]);
     const lastPriors = listMeans(whole[whole.length - 1].means, arms.size);
@@ -84,6 +84,7 @@ export const piecewise = defineEnvironment({
     };
     const restless = asEnvironment({
       ...facts,
+      changeRounds,
       model: known && scheduleModel(whole, known, noiseSd),
       init: (random) => ({
         drawn: draw(random),

@@ -144,6 +144,7 @@ export const dataTable = defineEnvironment({
     return {
       ...common,
       ...once([played, roundsPerRow, variance], () => changesOfMeans(means, roundsPerRow, variance)),
+      changeRounds: schedule.rounds.filter((round) => round > 1 && round <= horizon),
       model: present ? undefined : schedule,
     };
   },

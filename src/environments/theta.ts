@@ -62,7 +62,10 @@ export function driftingTheta(params: ThetaParams<number[] | number[][]>, axes: 
   if (sd !== undefined && gamma === undefined)
     throw new ParamError('sd', 'needs gamma, the correlation of the drift from round to round.');
 
-  const { kept, segments, following } = timetable(params.segments ?? [{ theta: params.theta ?? [] }], horizon);
+  const { kept, changeRounds, segments, following } = timetable(
+    params.segments ?? [{ theta: params.theta ?? [] }],
+    horizon,
+  );
   const values = table(
     [segments, ...axes],
     kept.flatMap(({ theta }) => theta.flat()),
@@ -96,6 +99,7 @@ export function driftingTheta(params: ThetaParams<number[] | number[][]>, axes: 
   type Drift = { segment: Tensor; deviation?: Tensor };
   return {
     ...change,
+    changeRounds,
     changes: wander || phaseAfter ? change.changes : kept.length - 1,
     /** Theta is seldom longer than this. */
     reach: Math.sqrt(length ** 2 + squaredDrift),

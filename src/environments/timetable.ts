@@ -41,5 +41,6 @@ export function timetable<Segment extends Length>(given: readonly Segment[], hor
   /** The segment of the round after this one. */
   const following = (segment: Tensor, round: Tensor): Tensor =>
     segment.add(round.add(1).equal(ends.at(segment)).toInt());
-  return { whole, kept, segments, ends, following };
+  const changeRounds = kept.slice(0, -1).map(({ end }) => end + 1);
+  return { whole, kept, changeRounds, segments, ends, following };
 }

@@ -1,6 +1,7 @@
 import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { pairedSd } from '../statistics/samples.ts';
-import type { Outline } from './outline.ts';
+import { type Objective, objectiveOf } from './objective.ts';
+import { type Outline, scalarCurves } from './outline.ts';
 import { ReplayComparison } from './replay-comparison.ts';
 import { SAMPLED_TRIALS, type Tally } from './tally.ts';
 import { WorldComparison } from './world-comparison.ts';
@@ -19,7 +20,7 @@ export interface Comparison {
   readonly tallies: readonly Tally[];
   /** The policies from best to worst. Equal ones keep their order. */
   ranked(among?: readonly number[]): number[];
-  /** The mean and the standard error of one policy's lead over another, paired trial by trial. */
+  /** The mean and the standard error of one policy's lead over another, paired trial by trial. It is above 0 for the better. */
   difference(policy: number, from: number): { mean: number; se: number; pairedTrials: number };
   /** On a log: the reward for each event that the policy played. */
   rate?(policy: number): { mean: number; se: number };
@@ -30,12 +31,42 @@ export interface Comparison {
 }
 
 export function comparisonOf(
-  { log, armNames = [] }: Outline,
+  { log, armNames = [], experiment }: Outline,
   tallies: readonly Tally[],
   wider?: WiderSpread,
 ): Comparison {
-  if (!log) return new RewardComparison(tallies, wider);
-  return log.method === 'worlds' ? new WorldComparison(tallies, log, armNames) : new ReplayComparison(tallies, log);
+  if (log)
+    return log.method === 'worlds' ? new WorldComparison(tallies, log, armNames) : new ReplayComparison(tallies, log);
+  const objective = objectiveOf(experiment);
+  // A regret against the best arm is the reward's own shortfall, and the reward is kept to more digits.
+  const isReward =
+    !objective ||
+    (objective.curve === 'expected-reward' && objective.sign === 1) ||
+    !scalarCurves(tallies[0].curves).includes(objective.curve);
+  return isReward ? new RewardComparison(tallies, wider) : new CurveComparison(tallies, objective);
+}
+
+/** Compares policies by the final value of any curve. */
+class CurveComparison implements Comparison {
+  readonly #totals: bigint[];
+
+  constructor(
+    readonly tallies: readonly Tally[],
+    private readonly objective: Objective,
+  ) {
+    this.#totals = tallies.map((tally) => BigInt(objective.sign) * tally.finalTotal(objective.curve));
+  }
+
+  ranked(among: readonly number[] = this.tallies.map((_, i) => i)): number[] {
+    return among.toSorted((a, b) => Number(this.#totals[b] - this.#totals[a]));
+  }
+
+  difference(policy: number, from: number): { mean: number; se: number; pairedTrials: number } {
+    const { trials } = this.tallies[policy].sums;
+    const [own, other] = [policy, from].map((one) => Float64Array.from(this.tallies[one].sample(this.objective.curve)));
+    const mean = meanOfTotal(this.#totals[policy] - this.#totals[from], trials);
+    return { mean, se: pairedSd(own, other) / Math.sqrt(trials), pairedTrials: own.length };
+  }
 }
 
 /** Compares policies by their expected reward. */

@@ -1,7 +1,9 @@
 import { regretCurves } from '../bandit/regret.ts';
 import type { Knowledge } from '../bandit/round.ts';
 import type { LogFacts } from '../environments/logs/facts.ts';
+import { ParamError, showValue, unknownName } from '../params/validate.ts';
 import type { CurveShape } from '../tensor/program.ts';
+import { type Objective, objectiveOf } from './objective.ts';
 import type { FullExperiment } from './schema.ts';
 
 export interface PolicyOutline {
@@ -24,6 +26,8 @@ export interface Outline {
   /** Stores of 0.2.0 and earlier lack it. */
   readonly armCount?: number;
   readonly armNames?: readonly string[];
+  /** The first round after each jump of a schedule that has a few. */
+  readonly changeRounds?: readonly number[];
   readonly log?: LogFacts;
   /** The recorded curves that results show under another name, or with null do not show. */
   readonly shownAs?: Readonly<Record<string, string | null>>;
@@ -44,8 +48,33 @@ export const scalarCurves = (curves: readonly CurveShape[]): string[] =>
   curves.filter(({ shape }) => shape.length === 0).map(({ name }) => name);
 
 /** The curves whose final intervals a precision is about. */
-export const judgedCurves = (notions: readonly string[]): string[] =>
-  notions.length > 0 ? notions.map((notion) => regretCurves(notion).regret) : ['expected-reward'];
+export const judgedCurves = (notions: readonly string[], objective?: Objective): string[] =>
+  objective
+    ? [objective.curve]
+    : notions.length > 0
+      ? notions.map((notion) => regretCurves(notion).regret)
+      : ['expected-reward'];
+
+/** Refuses an objective that some policy's trials do not measure. */
+export function requireObjective({ experiment, log, missingRegrets, policies }: Outline): void {
+  const objective = objectiveOf(experiment);
+  if (!objective) return;
+  const { curve, sign } = objective;
+  if (log && (curve !== 'reward' || sign < 0))
+    throw new ParamError(
+      'objective',
+      "cannot go with a log: only the reward rate has an interval with the log's own noise.",
+    );
+  const regrets = measuredRegrets({ experiment, missingRegrets }).map((notion) => regretCurves(notion).regret);
+  for (const { label, curves } of policies) {
+    const known = [...new Set([...scalarCurves(curves), ...(sign < 0 ? regrets : [])])];
+    if (!known.includes(curve))
+      throw new ParamError(
+        'objective',
+        `for ${showValue(label)}, ${unknownName('curve', curve, known)} A metric's curve needs its name in curves, and a regret its notion in regret.`,
+      );
+  }
+}
 
 /** The curves that results show, under the names that they have there. */
 export const shownOf = <T>({ shownAs = {} }: Pick<Outline, 'shownAs'>, curves: Record<string, T>): Record<string, T> =>

@@ -14,12 +14,16 @@ import { buildEnvironment } from './build-environment.ts';
 import { buildPolicy } from './build-policy.ts';
 import { type Catalogue, isBuiltIn, named } from './catalogue.ts';
 import { evaluationOf, trialStep } from './evaluation.ts';
-import { judgedCurves, type Outline, type PolicyOutline } from './outline.ts';
+import { objectiveOf } from './objective.ts';
+import { judgedCurves, type Outline, type PolicyOutline, requireObjective } from './outline.ts';
 import { type Files, Recipe } from './recipe.ts';
 import { checkpointRounds, type FullExperiment, type PolicySpec } from './schema.ts';
 import { requireWithinLimits } from './sizes.ts';
 import { withEveryConditionUsed } from './unused-conditions.ts';
 import { tracing } from './user-errors.ts';
+
+/** More changes than this would cover a figure. */
+const MOST_MARKED = 24;
 
 export interface PlannedPolicy {
   readonly spec: PolicySpec;
@@ -27,6 +31,8 @@ export interface PlannedPolicy {
   readonly program: Program;
   /** For each curve of a metric's or the policy's own: whose it is, in words. */
   readonly owners: Readonly<Record<string, string | undefined>>;
+  /** The first trials whose whole curves are kept. */
+  readonly keptTrials?: number;
   /** What the policy and the curves were made from. */
   readonly recipe: Recipe;
 }
@@ -81,7 +87,7 @@ function extraMetrics(wanted: readonly string[], recipe: Recipe, setting: Metric
   const metricOf = (definition: MetricDefinition): [string, Metric][] => {
     const role = `metric/${definition.name}`;
     if (!wanted.includes(definition.name))
-      return definition.name === restarts.name ? [[role, ownCurves(setting.policy, restarts.name)]] : [];
+      return definition.name === restarts.name ? [[role, ownCurves(restarts.name)]] : [];
     recipe.entries.add(definition);
     return [[role, definition.create(setting)]];
   };
@@ -95,14 +101,9 @@ function ownerOf(role: string): string | undefined {
   return undefined;
 }
 
-function outlineOf(
-  { spec, rollout, program, recipe }: PlannedPolicy,
-  shared: Recipe,
-  notions: string[],
-): PolicyOutline {
+function outlineOf({ spec, rollout, program, recipe }: PlannedPolicy, shared: Recipe, judged: string[]): PolicyOutline {
   const { policy, environment, horizon } = rollout;
   const own = Object.entries(spec).filter(([field]) => field !== 'type' && field !== 'label');
-  const judged = judgedCurves(notions);
   const varies = program.curves.some(({ name, value }) => judged.includes(name) && isRandom(value, program.scans));
   return {
     label: spec.label,
@@ -149,7 +150,7 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
       measuringProgram(rollout, evaluation.metrics(rollout, { ...regrets, ...extras }), rounds),
     );
     const owners = Object.fromEntries(Object.entries(roles).map(([curve, role]) => [curve, ownerOf(role)]));
-    return { spec, rollout, recipe, program, owners };
+    return { spec, rollout, recipe, program, owners, keptTrials: experiment.keepCurves };
   };
   const { policies: definitions, environments, regrets: notions, metrics } = catalogue;
   const hasPlugins = [...definitions, ...environments, ...notions, ...metrics].some((entry) => !isBuiltIn(entry));
@@ -158,18 +159,24 @@ export function planExperiment(experiment: FullExperiment, catalogue: Catalogue,
       hasPlugins ? withEveryConditionUsed(() => planPolicy(spec)) : planPolicy(spec),
     ),
   );
-  const outlines = policies.map((policy) => outlineOf(policy, shared, [...benchmarks.keys()]));
-  requireWithinLimits(policies);
+  const judged = judgedCurves([...benchmarks.keys()], objectiveOf(experiment));
+  const outlines = policies.map((policy) => outlineOf(policy, shared, judged));
+  requireWithinLimits(policies, Math.min(experiment.keepCurves ?? 0, experiment.trials));
   const step = trialStep(evaluation);
   const outline = {
     experiment: { ...experiment, trials: step * Math.ceil(experiment.trials / step) },
     armCount: environment.arms.size,
     armNames: environment.armNames,
+    changeRounds:
+      environment.changeRounds?.length && environment.changeRounds.length <= MOST_MARKED
+        ? environment.changeRounds
+        : undefined,
     log,
     shownAs,
     notices,
     missingRegrets,
     policies: outlines,
   };
+  requireObjective(outline);
   return { outline, key: philoxKey(experiment.seed), recipe: shared, policies };
 }

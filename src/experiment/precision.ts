@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ParamError, validate } from '../params/validate.ts';
 import { halfInterval } from '../statistics/samples.ts';
+import { objectiveOf } from './objective.ts';
 import { judgedCurves, measuredRegrets, type Outline } from './outline.ts';
 import { curvesOf } from './result.ts';
 import type { Tally } from './tally.ts';
@@ -23,7 +24,9 @@ function intervals(outline: Outline, tallies: readonly Tally[]): { half: number;
   return tallies.map((tally, i) => {
     const { trials } = tally.sums;
     const curves = curvesOf(tally, notions);
-    const se = Math.max(...judgedCurves(notions).map((name) => curves[name].se.at(-1) ?? 0));
+    const se = Math.max(
+      ...judgedCurves(notions, objectiveOf(outline.experiment)).map((name) => curves[name].se.at(-1) ?? 0),
+    );
     const range = outline.policies[i].regretRange ?? Infinity;
     const isFlat = se === 0 && range > 0;
     return { half: isFlat ? (3 * range) / trials : (halfInterval(se, trials) ?? Infinity), isFlat };

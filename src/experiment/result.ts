@@ -3,19 +3,20 @@ import type { Knowledge } from '../bandit/round.ts';
 import { VERSION } from '../common/version.ts';
 import type { LoggedArm } from '../environments/logs/facts.ts';
 import type { BackendInfo } from '../runtime/backend.ts';
-import type { Moments } from '../statistics/exact-sums.ts';
 import { quantiles } from '../statistics/samples.ts';
 import { columnNames } from '../tensor/program.ts';
 import type { Bound } from '../theory/bound.ts';
 import type { Information } from '../theory/information.ts';
 import type { Comparison } from './comparison.ts';
+import { signOf } from './objective.ts';
 import { measuredRegrets, type Outline, scalarCurves, shownOf } from './outline.ts';
 import { checkpointRounds, type FullExperiment } from './schema.ts';
-import { SAMPLED_TRIALS, type Tally } from './tally.ts';
+import { type Point, SAMPLED_TRIALS, type Tally } from './tally.ts';
 
 export const RESULT_FORMAT = 1;
 
 const QUANTILE_LEVELS = [0, 0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99, 1];
+const BAND_LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95];
 
 /** A cumulative quantity, with one entry for each of the result's `rounds`. */
 export interface Curve {
@@ -23,6 +24,8 @@ export interface Curve {
   /** Across trials; 0 for a single trial. */
   sd: number[];
   se: number[];
+  /** With `keepCurves`: over the trials that were kept, by level. "0.5" is the median. */
+  quantiles?: Record<string, number[]>;
 }
 
 /** One policy's part of a result. */
@@ -39,7 +42,7 @@ export interface PolicyResult {
     quantiles: Record<string, Record<string, number>>;
     /** On a log: the reward for each event that it played. Its standard error includes the log's own noise. */
     rate?: { mean: number; se: number };
-    /** This policy's expected reward, or on a log its rate, less that of `from`, paired trial by trial. */
+    /** This policy's expected reward, or its objective, or on a log its rate, less that of `from`, paired trial by trial. */
     difference: { from: string; mean: number; se: number };
     /** The number of trials behind the quantiles. */
     sampledTrials: number;
@@ -69,6 +72,8 @@ export interface Result {
   rounds: number[];
   /** Where the environment names its arms, as a table does. */
   armNames?: string[];
+  /** Where a schedule has a few jumps: the first round after each. */
+  changeRounds?: number[];
   /** In a log's worlds: each arm's part in the log. */
   loggedArms?: LoggedArm[];
   /** The log has too few rewards of some arms to say which policy is best. */
@@ -80,9 +85,9 @@ export interface Result {
 }
 
 /** Pseudo-regret takes the best arm after averaging over trials, so every arm's curves are recorded and one is picked. */
-function pickBestArm(columns: Map<string, Moments[]>, notion: string, arms: number): void {
+function pickBestArm(columns: Map<string, Point[]>, notion: string, arms: number): void {
   const { benchmark, regret } = regretCurves(notion);
-  const take = (curve: string): Moments[][] =>
+  const take = (curve: string): Point[][] =>
     columnNames([{ name: curve, shape: [arms] }]).map((name) => {
       const points = columns.get(name) ?? [];
       columns.delete(name);
@@ -92,22 +97,32 @@ function pickBestArm(columns: Map<string, Moments[]>, notion: string, arms: numb
   const best = benchmarks[0].map((_, at) =>
     benchmarks.reduce((leader, own, arm) => (own[at].mean > benchmarks[leader][at].mean ? arm : leader), 0),
   );
-  const ofBest = (byArm: Moments[][]): Moments[] => best.map((arm, at) => byArm[arm][at]);
+  const ofBest = (byArm: Point[][]): Point[] => best.map((arm, at) => byArm[arm][at]);
   columns.set(benchmark, ofBest(benchmarks)).set(regret, ofBest(regrets));
 }
 
-export function curvesOf(tally: Tally, notions: readonly string[]): Record<string, Curve> {
+/** Each curve's points, with the best arm picked for the notions that record every arm. */
+export function pointsOf(tally: Tally, notions: readonly string[]): Record<string, Point[]> {
   const columns = tally.columns();
   for (const notion of notions) {
     const [arms] = tally.curves.find(({ name }) => name === regretCurves(notion).benchmark)?.shape ?? [];
     if (arms !== undefined) pickBestArm(columns, notion, arms);
   }
-  const curveOf = (points: Moments[]): Curve => ({
+  return Object.fromEntries(columns);
+}
+
+export function curvesOf(tally: Tally, notions: readonly string[], withQuantiles = false): Record<string, Curve> {
+  function bandsOf(points: readonly Point[]): Curve['quantiles'] {
+    const byPoint = points.map(({ slot }) => quantiles(tally.keptAt(slot), BAND_LEVELS));
+    return Object.fromEntries(BAND_LEVELS.map((level, k) => [level, byPoint.map((own) => own[k])]));
+  }
+  const curveOf = (points: Point[]): Curve => ({
     mean: points.map(({ mean }) => mean),
     sd: points.map(({ sd }) => sd),
     se: points.map(({ se }) => se),
+    ...(withQuantiles && { quantiles: bandsOf(points) }),
   });
-  return Object.fromEntries([...columns].map(([name, points]) => [name, curveOf(points)]));
+  return Object.fromEntries(Object.entries(pointsOf(tally, notions)).map(([name, points]) => [name, curveOf(points)]));
 }
 
 function quantilesOf(tally: Tally): PolicyResult['final']['quantiles'] {
@@ -132,18 +147,18 @@ export function summarize(outline: Outline, comparison: Comparison, record: RunR
   let paired = trials;
   const policies = outline.policies.map(({ label, resolved, knows, assumes }, i): PolicyResult => {
     const tally = comparison.tallies[i];
-    const { pairedTrials, ...difference } = comparison.difference(i, from);
+    const { pairedTrials, mean: lead, se } = comparison.difference(i, from);
     paired = Math.min(paired, pairedTrials);
     return {
       label,
       resolved: { ...resolved },
       knows: [...knows],
       ...(assumes && { assumes: [...assumes] }),
-      curves: shownOf(outline, curvesOf(tally, measuredRegrets(outline))),
+      curves: shownOf(outline, curvesOf(tally, measuredRegrets(outline), outline.experiment.keepCurves !== undefined)),
       final: {
         quantiles: shownOf(outline, quantilesOf(tally)),
         ...(comparison.rate && { rate: comparison.rate(i) }),
-        difference: { from: labels[from], ...difference },
+        difference: { from: labels[from], mean: signOf(outline.experiment) * lead + 0, se },
         sampledTrials,
       },
     };
@@ -161,6 +176,7 @@ export function summarize(outline: Outline, comparison: Comparison, record: RunR
     trials,
     rounds: checkpointRounds(outline.experiment),
     ...(outline.armNames && { armNames: [...outline.armNames] }),
+    ...(outline.changeRounds && { changeRounds: [...outline.changeRounds] }),
     ...(outline.log?.method === 'worlds' && { loggedArms: [...outline.log.arms] }),
     ...(comparison.hasNoWinner && { hasNoWinner: true }),
     notices: [

@@ -8,6 +8,7 @@ import { roundCount, specField } from '../params/schemas.ts';
 import { isRecord, ParamError, under, unknownName, validate } from '../params/validate.ts';
 import { delayField } from '../policies/wrappers/delay-queue.ts';
 import { type Catalogue, type CatalogueEntry, checkSpec, type FullSpec, nameOf, type Spec } from './catalogue.ts';
+import { objectiveField } from './objective.ts';
 import { type Files, NO_FILES, openData } from './recipe.ts';
 import { stylesField } from './styles.ts';
 
@@ -44,7 +45,20 @@ export const experimentSchema = z.strictObject({
   availability: availabilityField
     .optional()
     .describe('the chance that an arm can be pulled in a round; or for each arm, that or its first and last rounds'),
-  styles: stylesField.optional().describe("by a policy's label: its `colour`, `dash` and `marker` in figures"),
+  objective: objectiveField
+    .optional()
+    .describe(
+      'the curve to `minimize` or `maximize`, which rankings, sweeps and tuning go by; by default the expected reward',
+    ),
+  keepCurves: z
+    .int()
+    .min(1)
+    .max(LIMITS.keptTrials)
+    .optional()
+    .describe('keeps the whole curves of this many first trials, and gives each curve its quantiles'),
+  styles: stylesField
+    .optional()
+    .describe("by a policy's label: its `colour`, `dash` and `marker` in figures, and its `tex`"),
   ties: z.enum(TIE_RULES).default('random').describe('which of the arms with the top score is pulled'),
 });
 

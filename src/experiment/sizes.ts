@@ -30,12 +30,19 @@ function requireSmallEnoughState(label: string, { scans }: Program): void {
 }
 
 /** Refuses, before anything is compiled, programs whose state or curves are past the limits. */
-export function requireWithinLimits(policies: readonly { spec: { label: string }; program: Program }[]): void {
+export function requireWithinLimits(
+  policies: readonly { spec: { label: string }; program: Program }[],
+  keptTrials: number,
+): void {
   for (const { spec, program } of policies) {
     requireFewEnoughPoints(program);
     requireSmallEnoughState(spec.label, program);
   }
   const points = policies.reduce((total, { program }) => total + pointsOf(program), 0);
+  if (keptTrials * points > LIMITS.keptValues)
+    throw new InputError(
+      `keepCurves: ${counted(keptTrials)} trials of ${counted(points)} points are more than ${counted(LIMITS.keptValues)} numbers. Lower it to ${Math.floor(LIMITS.keptValues / points)}, or lower checkpoints.`,
+    );
   if (points <= LIMITS.resultPoints) return;
   const fitting = Math.floor((policies[0].program.checkpoints.length * LIMITS.resultPoints) / points);
   throw new InputError(

@@ -4,6 +4,14 @@ import { COLOURS, DASHES, MARKERS } from './palette.ts';
 
 const namesOf = <Table extends object>(table: Table) => Object.keys(table) as (keyof Table & string)[];
 
+/** Whether some LaTeX ends where it is put, and so cannot break the table or the figure around it. */
+function isWholeLatex(source: string): boolean {
+  const bare = source.replace(/\\./g, '');
+  let depth = 0;
+  for (const [brace] of bare.matchAll(/[{}]/g)) if ((depth += brace === '{' ? 1 : -1) < 0) return false;
+  return depth === 0 && bare.split('$').length % 2 === 1 && !/[%&\\\p{Cc}]/u.test(bare);
+}
+
 export const stylesField = z.record(
   z.string(),
   z.strictObject({
@@ -16,6 +24,12 @@ export const stylesField = z.record(
       .optional(),
     dash: z.enum(namesOf(DASHES)).optional(),
     marker: z.enum(MARKERS).optional(),
+    tex: z
+      .string()
+      .min(1)
+      .max(1000)
+      .refine(isWholeLatex, 'must be LaTeX on one line, with its braces and $ signs in pairs, and no bare % or &.')
+      .optional(),
   }),
 );
 

@@ -13,6 +13,8 @@ export interface Block {
   readonly sums: ExactSums;
   /** For each scalar curve, the final values of the block's first few trials. */
   readonly finals: readonly Float32Array[];
+  /** With `keepCurves`: [trial][slot], for the block's trials that are among those kept. */
+  readonly wholeCurves?: Float32Array;
   /** The final expected reward, free of its rounding to float32. */
   readonly earned: {
     /** What the rounding took from all the trials, in the unit of the sums. */
@@ -22,6 +24,9 @@ export interface Block {
   };
 }
 
+/** A curve at one checkpoint. */
+export type Point = Moments & { readonly slot: number };
+
 /** All that is kept in memory of a policy's trials. Its size does not grow with their number. */
 export class Tally {
   readonly sums: ExactSums;
@@ -30,21 +35,24 @@ export class Tally {
   readonly #scalars: string[];
   readonly #samples: Float32Array[];
   readonly #width: number;
+  readonly #wholeCurves: Float32Array;
 
   constructor(
     readonly curves: readonly CurveShape[],
     checkpoints: number,
     trials: number,
+    keptTrials = 0,
   ) {
     const sampled = Math.min(trials, SAMPLED_TRIALS);
     this.#width = columnNames(curves).length;
     this.#scalars = scalarCurves(curves);
     this.#samples = this.#scalars.map(() => new Float32Array(sampled));
     this.sums = new ExactSums(this.#width * checkpoints);
+    this.#wholeCurves = new Float32Array(Math.min(trials, keptTrials) * this.sums.slots);
     this.earned = { remainder: 0n, byTrial: new Float64Array(sampled) };
   }
 
-  add({ firstTrial, sums, finals, earned }: Block): void {
+  add({ firstTrial, sums, finals, earned, wholeCurves }: Block): void {
     const copy = (values: Float32Array | Float64Array, into: typeof values): void => {
       if (firstTrial < into.length) into.set(values.subarray(0, into.length - firstTrial), firstTrial);
     };
@@ -52,6 +60,16 @@ export class Tally {
     this.#samples.forEach((sample, curve) => copy(finals[curve], sample));
     this.earned.remainder += earned.remainder;
     copy(earned.byTrial, this.earned.byTrial);
+    const room = this.#wholeCurves.subarray(firstTrial * sums.slots);
+    if (wholeCurves) room.set(wholeCurves.subarray(0, room.length));
+  }
+
+  /** One point of a curve, in each of the trials whose whole curves are kept. */
+  keptAt(slot: number): Float32Array {
+    const { slots, trials } = this.sums;
+    return new Float32Array(Math.min(trials, this.#wholeCurves.length / slots)).map(
+      (_, trial) => this.#wholeCurves[trial * slots + slot],
+    );
   }
 
   /** A scalar curve's final values in the first trials. */
@@ -65,12 +83,15 @@ export class Tally {
   }
 
   /** The curves, with one that has axes split into `name-1`, `name-2` and so on. */
-  columns(): Map<string, Moments[]> {
+  columns(): Map<string, Point[]> {
     const checkpoints = this.sums.slots / this.#width;
     return new Map(
       columnNames(this.curves).map((name, column) => [
         name,
-        Array.from({ length: checkpoints }, (_, at) => this.sums.moments(at * this.#width + column)),
+        Array.from({ length: checkpoints }, (_, at) => at * this.#width + column).map((slot) => ({
+          ...this.sums.moments(slot),
+          slot,
+        })),
       ]),
     );
   }

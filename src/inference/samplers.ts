@@ -70,6 +70,31 @@ function drawBetaLogOdds(random: Random, a: Tensor, b: Tensor, axes: Axis[]): Te
   return x.sub(y);
 }
 
+/** A shape at which a first attempt is all but never rejected. */
+const LARGE_SHAPE = 1e6;
+
+/**
+ * x / (1 - x) for x ~ Beta(1/2 + successes, 1/2 + failures), where the counts are whole. Gamma(1/2) is half the square of
+ * a normal draw, so this needs no logarithm.
+ */
+export function drawJeffreysOdds(random: Random, successes: Tensor, failures: Tensor): Tensor {
+  const [x, y] = Object.entries({ successes, failures }).map(([name, seen]) => {
+    const [side, isSeen] = [random.child(name), seen.greater(0)];
+    const gamma = drawGamma(side, where(isSeen, seen.add(0.5), LARGE_SHAPE));
+    // This is the normal draw that `drawGamma` starts from. It can be 0, which must not be divided by.
+    return where(
+      isSeen,
+      gamma,
+      side
+        .normal('first', ...seen.axes)
+        .square()
+        .mul(0.5)
+        .add(1e-30),
+    );
+  });
+  return x.div(y);
+}
+
 /** Beta(a, b) as X / (X + Y). With `belowOne`, shapes under 1 work too. */
 export function drawBeta(random: Random, a: Tensor, b: Tensor, axes: Axis[], { belowOne = true } = {}): Tensor {
   if (belowOne) return drawBetaLogOdds(random, a, b, axes).neg().exp().add(1).reciprocal();

@@ -1,5 +1,4 @@
 import { asMetric, defineMetric, type Metric } from '../bandit/metric.ts';
-import type { CompletePolicy } from '../bandit/policy.ts';
 import { iota, where, zeros } from '../tensor/index.ts';
 
 export const pulls = defineMetric({
@@ -17,15 +16,14 @@ export const pulls = defineMetric({
 });
 
 /** The policy's own curves, less one that is not wanted. */
-export const ownCurves = (policy: CompletePolicy, unwanted?: string): Metric<undefined> => ({
+export const ownCurves = (unwanted?: string): Metric<undefined> => ({
   init: () => undefined,
   update: () => undefined,
-  curves: (_, totals) =>
-    Object.fromEntries(Object.entries(policy.curves(totals.policy)).filter(([name]) => name !== unwanted)),
+  curves: (_, totals) => Object.fromEntries(Object.entries(totals.curves).filter(([name]) => name !== unwanted)),
 });
 
 export const restarts = defineMetric({
   name: 'restarts',
   summary: 'For policies with a restart rule: the rounds in which it restarted any arm.',
-  create: ({ policy }) => ownCurves(policy),
+  create: () => ownCurves(),
 });

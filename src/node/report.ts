@@ -19,6 +19,8 @@ import { readManifest } from './store/read-manifest.ts';
 export interface ReportOptions extends Presentation, Pick<StudyOptions, 'signal' | 'onNotice' | 'plugins'> {
   /** The report's folder; by default that of the results, or FILE-report beside a file. */
   out?: string;
+  /** Also write each figure as pgfplots source. A folder that has such sources keeps them, unless this is false. */
+  pgfplots?: boolean;
   /** Replace another experiment's report, or files that driftarm did not write. */
   force?: boolean;
 }
@@ -97,7 +99,7 @@ export async function reportOn(source: string | Result, options: ReportOptions, 
   const drawn = results.summary
     ? sweepReport(results.summary, presentation)
     : runReport(results.result, await contextOf(results.result), presentation);
-  await writeReport(new OutFolder(out, options.force), drawn, options.signal);
+  await writeReport(new OutFolder(out, options.force), drawn, options.signal, options.pgfplots);
   const figures = (await linkedFigures(out)).map((name) => join(out, name));
   return { results, reported: { format: 1, page: join(out, PAGE_FILE), figures } satisfies Reported };
 }

@@ -12,11 +12,13 @@ import { inTurn, type Reproduction } from './reproduction.ts';
 
 const TRIALS = 256;
 
-/** The policies that are left out, since they need features, segments, a model of the environment or a choice of arm. */
-const NOT_GENERAL = /linear|^per-segment$|^posterior-|^predictive-|^bayes-optimal$|^fixed$/;
+/** The policies that are left out, since they cannot run without segments or a model of the environment. */
+const NOT_GENERAL = /^per-segment$|^posterior-|^predictive-|^bayes-optimal$/;
 
 /** Other forms of a policy, and settings that make a stationary one forget. */
 const VARIANTS: readonly FullSpec[] = [
+  { type: 'partition-tree', exploration: 'forced' },
+  { type: 'change-point-thompson', scope: 'local' },
   { type: 'adwin', forget: 'shrink' },
   { type: 'prior-free-glr', scale: 0.1 },
   { type: 'raw-ucb', ratio: 1 },
@@ -55,18 +57,11 @@ interface Standing {
   readonly score: Estimate;
 }
 
-/** Uniform play's regret is known exactly, so it adds no error to a score. */
-function uniformRegret({ environment }: Problem): number {
-  const segments = environment.segments as { rounds: number; means: number[] }[];
-  const loss = (means: number[]): number => Math.max(...means) - means.reduce((a, b) => a + b) / means.length;
-  return segments.reduce((total, { rounds, means }) => total + rounds * loss(means), 0);
-}
-
 function standingOf({ name, guesses = false }: Entry, results: readonly PolicyResult[]): Standing {
   const regrets = results.map((result) => finalOf(result, 'dynamic-regret'));
   // The problems share a seed. Adding their standard errors holds however that correlates them.
   const average = (part: keyof Estimate): number =>
-    regrets.reduce((sum, regret, i) => sum + (100 * regret[part]) / uniformRegret(SUITE[i]), 0) / SUITE.length;
+    regrets.reduce((sum, regret, i) => sum + (100 * regret[part]) / SUITE[i].uniformRegret, 0) / SUITE.length;
   return {
     name,
     guesses,
@@ -101,7 +96,7 @@ function figureOf(standings: readonly Standing[], trials: number): DotFigure {
   return {
     kind: 'dots',
     name: 'benchmark',
-    title: 'Mean regret over the five problems',
+    title: 'Mean regret over the problems',
     x: { title: "Regret, % of uniform play's", scale: 'log' },
     rows,
     groups: [group('told nothing', false), group('told about the changes', true)],
@@ -115,7 +110,7 @@ const METHOD = [
 
 export const benchmark: Reproduction = {
   name: 'benchmark',
-  title: 'Every general policy on five kinds of change',
+  title: 'Every general policy on seven problems',
   async run(lab) {
     const results = await inTurn(SUITE, (problem) => {
       const policies = ENTRIES.map((entry, i) => ({ ...entry.specIn(problem), label: `${i + 1} ${entry.name}` }));

@@ -4,7 +4,7 @@ import type { Result } from '../experiment/result.ts';
 import type { LineFigure } from '../report/figures/figure.ts';
 import { fixed, grouped } from '../report/numbers.ts';
 import { finalOf } from '../report/ranking.ts';
-import { type Claim, type Finding, inTurn, type Lab, type Reproduction, shown } from './reproduction.ts';
+import { type Claim, type Finding, inTurn, isPositive, type Lab, type Reproduction, shown } from './reproduction.ts';
 
 const [WEIGHTED, EXP3, HORIZON_WINDOW] = ['WeightedUCB', 'Exp3', 'WeightedUCB, horizon window'];
 const ALPHAS = [0.5, 2.01, 3];
@@ -62,12 +62,17 @@ function lead(panel: Panel, round: number, label = WEIGHTED, rival = EXP3): numb
 /** Of rotting arms the paper claims only a lead. */
 const neededLead = ({ name }: Panel): number => (name === 'rotting' ? 0 : 1);
 
-const leadClaim = (panel: Panel, round: number): Claim => ({
-  claim: `${panel.title}, round ${grouped(round)}`,
-  paper: neededLead(panel) > 0 ? 'leads by over 1 SD' : 'leads',
-  computed: `${fixed(lead(panel, round), 1)} SD`,
-  holds: lead(panel, round) > neededLead(panel),
-});
+function leadClaim(panel: Panel, round: number): Claim {
+  const mean = lead(panel, round);
+  // Each mean has an error of at most 1 / sqrt(n) SDs, and the SD itself a relative one of 1 / sqrt(2n).
+  const se = Math.sqrt((2 + mean ** 2 / 2) / panel.result.trials);
+  return {
+    claim: `${panel.title}, round ${grouped(round)}`,
+    paper: neededLead(panel) > 0 ? 'leads by over 1 SD' : 'leads',
+    computed: `${fixed(mean, 1)} ± ${fixed(1.96 * se, 1)} SD`,
+    holds: isPositive({ mean: mean - neededLead(panel), se }),
+  };
+}
 
 const shownLabels = ({ result }: Panel): string[] =>
   [WEIGHTED, EXP3, HORIZON_WINDOW, 'UCB'].filter((label) => result.policies.some((policy) => policy.label === label));
@@ -167,17 +172,16 @@ async function growthFinding(lab: Lab): Promise<Finding> {
   return {
     title: 'Is regret logarithmic? (Section 3.1)',
     paragraphs: [
-      `Dynamic regret of WeightedUCB with alpha = 3, on rested arms. Logarithmic regret adds the same amount in each decade of the horizon; it counts as such here unless the last decade adds over ${MOST_GROWTH} times what the one before did, by more than the noise. The claim needs gaps that stay away from 0, which shrinking gaps and randomly drawn means do not.`,
+      `Dynamic regret of WeightedUCB with alpha = 3, on rested arms. Logarithmic regret adds the same amount in each decade of the horizon; it counts as such here unless the last decade adds over ${MOST_GROWTH} times what the one before did. The claim needs gaps that stay away from 0, which shrinking gaps and randomly drawn means do not.`,
     ],
     claims: GROWTH_CASES.map(({ label }, i) => {
       const [before, last] = added[i].slice(-2);
-      const noise =
-        2 * Math.hypot(...regrets[i].slice(-3).map(({ se }, k) => se * [MOST_GROWTH, 1 + MOST_GROWTH, 1][k]));
+      const noise = Math.hypot(...regrets[i].slice(-3).map(({ se }, k) => se * [MOST_GROWTH, 1 + MOST_GROWTH, 1][k]));
       return {
         claim: label,
         paper: 'logarithmic',
         computed: `decades add ${added[i].map((more) => fixed(more, 0)).join(', ')}`,
-        holds: last <= MOST_GROWTH * before + noise,
+        holds: isPositive({ mean: MOST_GROWTH * before - last, se: noise }),
       };
     }),
     tables: [

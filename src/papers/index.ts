@@ -20,7 +20,12 @@ export interface Reproduced {
 }
 
 function sectionOf({ claims, tables = [], ...section }: Finding): Section {
-  const rows = claims?.map(({ claim, paper, computed, holds }) => [claim, paper, computed, holds ? 'yes' : 'NO']);
+  const rows = claims?.map(({ claim, paper, computed, holds }) => [
+    claim,
+    paper,
+    computed,
+    holds === null ? 'inconclusive' : holds ? 'yes' : 'NO',
+  ]);
   return {
     ...section,
     tables: [

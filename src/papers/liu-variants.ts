@@ -1,6 +1,6 @@
 import type { FullSpec } from '../experiment/catalogue.ts';
 import type { Result } from '../experiment/result.ts';
-import { agrees, type Claim, type Finding, inTurn, type Lab, perRound, shown } from './reproduction.ts';
+import { isEqualTo, isPositive, type Claim, type Finding, inTurn, type Lab, perRound, shown } from './reproduction.ts';
 
 const MEMORY = 20;
 const REDRAW_RATES = [0, 0.01, 0.1, 0.5, 1 - 1e-6];
@@ -23,7 +23,7 @@ function overExploration(result: Result, label: string): Claim {
     claim: `Example 3, q → 1: ${label}`,
     paper: 'pulls arm 2, unlike Thompson sampling',
     computed: `in ${shown(share)} of rounds`,
-    holds: share.mean > 4 * share.se,
+    holds: isPositive(share),
   };
 }
 
@@ -33,7 +33,7 @@ function firstPull({ label, curves }: Result['policies'][number]): Claim {
     claim: `Example 4: ${label} first pulls arm 2`,
     paper: '0.38',
     computed: shown(first),
-    holds: agrees(first, 0.38, 0.005),
+    holds: isEqualTo(first, 0.38, 0.005),
   };
 }
 

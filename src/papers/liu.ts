@@ -6,7 +6,8 @@ import type { Estimate } from '../runtime/average.ts';
 import { variantsFinding } from './liu-variants.ts';
 import { verdictFindings } from './liu-verdicts.ts';
 import {
-  agrees,
+  isEqualTo,
+  isPositive,
   type Claim,
   difference,
   type Finding,
@@ -97,7 +98,7 @@ const numberClaim = (claim: string, measured: Estimate, expected: number, roundi
   claim,
   paper: String(Number(expected.toPrecision(4))),
   computed: shown(measured),
-  holds: agrees(measured, expected, rounding),
+  holds: isEqualTo(measured, expected, rounding),
 });
 
 function numbers([abrupt, smooth]: Measured[]): Finding {
@@ -187,14 +188,15 @@ function consistency(families: Measured[]): Finding {
       gapAt(family, NEARLY_FRESH, FRESH),
       gapAt(family, NEARLY_FROZEN, FROZEN),
     ]);
-    const consistent = all.every((gap) => agrees(gap, 0, NEARNESS));
+    const closed = all.map((gap) => isEqualTo(gap, 0, NEARNESS));
+    const consistent = !closed.includes(false) && (closed.includes(null) ? null : true);
     const widest = all.reduce((a, b) => (Math.abs(b.mean) > Math.abs(a.mean) ? b : a));
     const word = (is: boolean): string => (is ? 'consistent' : 'inconsistent');
     return {
       claim: subject,
       paper: word(expected),
-      computed: `${word(consistent)}: widest gap ${shown(widest)}`,
-      holds: consistent === expected,
+      computed: `${consistent === null ? 'unclear' : word(consistent)}: widest gap ${shown(widest)}`,
+      holds: consistent === null ? null : consistent === expected,
     };
   };
   const thompsonAt = (family: Measured, end: number) =>
@@ -235,7 +237,7 @@ function exploration([abrupt]: Measured[]): Finding {
           claim: `${setting(abrupt, at)}: posterior-sampling`,
           paper: `at least ${least.toFixed(2)}`,
           computed: shown(measured),
-          holds: measured.mean + 4 * measured.se >= least,
+          holds: isPositive({ ...measured, mean: measured.mean - least }) === true || isEqualTo(measured, least),
         };
       }),
       numberClaim(`${setting(abrupt, FRESH)}: on the stationary description`, plain, 0),

@@ -13,7 +13,8 @@ export interface Claim {
   readonly claim: string;
   readonly paper: string;
   readonly computed: string;
-  readonly holds: boolean;
+  /** Null where the trials are too few to tell. */
+  readonly holds: boolean | null;
 }
 
 export interface Finding extends Section {
@@ -47,6 +48,17 @@ export const difference = (a: Estimate, b: Estimate): Estimate => ({
 /** Within 4 standard errors, and whatever the expected value was rounded by. */
 export const agrees = ({ mean, se }: Estimate, expected: number, rounding = 1e-6): boolean =>
   Math.abs(mean - expected) <= 4 * se + rounding;
+
+/** Whether a value is above 0: null where its 95% interval allows both. */
+export const isPositive = ({ mean, se }: Estimate): Claim['holds'] =>
+  Math.abs(mean) > 1.96 * se ? mean > 0 : se === 0 ? false : null;
+
+/** The papers' numbers are shares and rewards in a round. A wider interval than this could hide a real difference. */
+const WIDEST_SUPPORT = 0.01;
+
+/** Whether a value is as expected: null where it agrees only because its interval is wide. */
+export const isEqualTo = (measured: Estimate, expected: number, rounding?: number): Claim['holds'] =>
+  agrees(measured, expected, rounding) && (1.96 * measured.se <= WIDEST_SUPPORT || null);
 
 /** With its 95% interval. */
 export const shown = ({ mean, se }: Estimate): string =>

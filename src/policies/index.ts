@@ -4,6 +4,7 @@ import { adwin } from './adwin.ts';
 import { banditOverBandit } from './bandit-over-bandit.ts';
 import { fixed, uniform } from './baselines.ts';
 import { bayesOptimal } from './bayes-optimal.ts';
+import { changePointThompson } from './change-point.ts';
 import { cusum } from './cusum.ts';
 import { epsilonGreedy } from './epsilon-greedy.ts';
 import { exp3, rexp3 } from './exp3.ts';
@@ -19,8 +20,10 @@ import {
   slidingWindowLinearThompson,
   slidingWindowLinearUcb,
 } from './linear.ts';
+import { discountedLogisticThompson, discountedLogisticUcb, logisticThompson, logisticUcb } from './logistic.ts';
 import { master } from './master.ts';
 import { monitored } from './monitored.ts';
+import { partitionTree } from './partition-tree.ts';
 import { perSegment } from './per-segment.ts';
 import { posteriorGreedy, posteriorSampling, predictiveSampling } from './posterior.ts';
 import { oracleRestart, periodicRestart } from './restarts.ts';
@@ -56,6 +59,8 @@ export const POLICIES: readonly PolicyDefinition[] = [
   oracleRestart,
   priorFreeGlr,
   adwin,
+  partitionTree,
+  changePointThompson,
   rawUcb,
   fewa,
   banditOverBandit,
@@ -68,6 +73,10 @@ export const POLICIES: readonly PolicyDefinition[] = [
   linearThompson,
   slidingWindowLinearThompson,
   discountedLinearThompson,
+  logisticUcb,
+  discountedLogisticUcb,
+  logisticThompson,
+  discountedLogisticThompson,
   posteriorSampling,
   posteriorGreedy,
   predictiveSampling,

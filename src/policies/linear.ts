@@ -2,61 +2,18 @@ import { z } from 'zod';
 import { definePolicy, type Policy, type PolicySetting } from '../bandit/policy.ts';
 import { centreOf, deviationOf } from '../bandit/scale.ts';
 import { nonNegative, orAuto } from '../params/schemas.ts';
-import {
-  type Axis,
-  dot,
-  iota,
-  moveAxis,
-  param,
-  type Random,
-  solveLower,
-  solveTransposed,
-  Tensor,
-  times,
-  twinOf,
-  where,
-} from '../tensor/index.ts';
+import { param } from '../tensor/index.ts';
+import { optimistic, sampled } from './parts/linear-scores.ts';
 import {
   type Design,
   designOf,
   discountedRegression,
-  type Fit,
   type Regression,
   regressionInWindow,
   regressionOnAll,
 } from './parts/regression.ts';
 import { seeing } from './parts/reward-views.ts';
 import { discountFields, Tuning, windowFields } from './parts/tuning.ts';
-
-/** Turns a fit into each arm's score, given the arms' vectors. */
-type Scoring = (fit: Fit, x: Tensor, design: Design, random: Random) => Tensor;
-
-/** x · theta + alpha sqrt(xᵀ C x). With y = L⁻¹ x, the mean is y · whitened, and xᵀ V⁻¹ x is |y|². */
-function optimistic(alpha: number): Scoring {
-  const exploration = param(alpha);
-  return ({ factor, whitened, squared }, x, { coordinates }) => {
-    const y = solveLower(factor, x, coordinates);
-    const spread = squared ? timesTransposed(squared, solveTransposed(factor, y, coordinates), coordinates) : y;
-    return dot(y, whitened, coordinates).add(dot(spread, spread, coordinates).sqrt().mul(exploration));
-  };
-}
-
-/** Lᵀ x, for a lower triangular L. */
-function timesTransposed(factor: Tensor, x: Tensor, coordinates: Axis): Tensor {
-  const columns = twinOf(coordinates);
-  const products = where(iota(coordinates).less(iota(columns)), -0, factor.mul(x));
-  return moveAxis(products.sum(coordinates), columns, coordinates);
-}
-
-/** x · theta for a theta drawn from N(its estimate, scale² C). */
-function sampled(scale: number): Scoring {
-  const size = param(scale);
-  return ({ factor, whitened, squared }, x, { coordinates, vector }, random) => {
-    const draw = random.normal('theta', ...vector).mul(size);
-    const noise = squared ? solveLower(factor, times(squared, draw, coordinates), coordinates) : draw;
-    return dot(x, solveTransposed(factor, whitened.add(noise), coordinates), coordinates);
-  };
-}
 
 const ridge = orAuto(z.number().min(1e-12).max(1e12)).describe(
   'the weight of the penalty on theta; `auto` is 1, or less for real rewards whose means lie far apart for their noise',
@@ -91,9 +48,10 @@ function linearPolicy(params: Params, setting: PolicySetting, regress: Regress):
   const width = (field: string, given: Auto): number => tuning.resolve(field, given, () => tuning.deviation());
   const scoring = 'alpha' in params ? optimistic(width('alpha', params.alpha)) : sampled(width('scale', params.scale));
   const design = designOf(setting);
-  const { fit, ...regression } = regress(design, penalty, tuning);
+  const { fit, add, ...regression } = regress(design, penalty, tuning);
   const policy: Policy = {
     ...regression,
+    learn: (state, feedback) => add(state, feedback, design.pulled(feedback)),
     score: (state, decision) =>
       scoring(fit(state), design.vectors(decision), design, decision.random).broadcast(setting.arms),
   };

@@ -1,5 +1,6 @@
 // A sweep as papers print it: a row for each policy, and a column for each cell.
 import { filled } from '../common/arrays.ts';
+import { objectiveOf } from '../experiment/objective.ts';
 import { halfInterval } from '../statistics/samples.ts';
 import { beatenAmong, pairedPValue } from '../study/sweep/level.ts';
 import { describeValues } from '../study/sweep/names.ts';
@@ -12,8 +13,10 @@ import type { Emphasis, Table } from './text-table.ts';
 /** More would not fit across two columns of a page. */
 const MOST_COLUMNS = 6;
 
-/** The first regret notion that every cell has, or else the reward. */
-export function headlineCurve({ cells, regrets }: SweepSummary): string {
+/** The objective, or else the first regret notion that every cell has, or else the reward. */
+export function headlineCurve({ cells, regrets, experiment }: SweepSummary): string {
+  const objective = objectiveOf(experiment);
+  if (objective && !cells[0].variants[0].finals[RATE]) return objective.curve;
   const isEverywhere = (curve: string): boolean => cells.every(({ variants }) => variants[0].finals[curve]);
   return [...regrets.map((name) => `${name}-regret`), 'expected-reward'].find(isEverywhere) ?? RATE;
 }
@@ -25,12 +28,24 @@ function pValue(one: VariantSummary, best: VariantSummary, trials: number, curve
   return pairedPValue(rewardOf(best) - rewardOf(one), paired ?? half / (halfInterval(1, trials) ?? NaN), trials);
 }
 
+const isOracle = ({ knows }: VariantSummary): boolean => knows.includes('true means') || knows.includes('change times');
+
 export function comparisonTable(summary: SweepSummary): Table {
   const { cells } = summary;
   const curve = headlineCurve(summary);
-  const entrants = cells.map(({ variants }) => variants.filter(({ standing }) => standing === 'best'));
-  const bests = entrants.map((own) => own.reduce((best, one) => (rewardOf(one) > rewardOf(best) ? one : best)));
-  const contests = entrants.flatMap((own, at) =>
+  const atBest = cells.map(({ variants }) => variants.filter(({ standing }) => standing === 'best'));
+  const oracles = new Set(
+    atBest
+      .flat()
+      .filter(isOracle)
+      .map(({ policy }) => policy),
+  );
+  // Among oracles alone, they compete.
+  const isReference = ({ policy }: VariantSummary): boolean => oracles.has(policy) && oracles.size < atBest[0].length;
+  const rivals = atBest.map((own) => own.filter((one) => !isReference(one)));
+  const entrants = atBest.map((own, at) => [...rivals[at], ...own.filter(isReference)]);
+  const bests = rivals.map((own) => own.reduce((best, one) => (rewardOf(one) > rewardOf(best) ? one : best)));
+  const contests = rivals.flatMap((own, at) =>
     own.filter((one) => one !== bests[at]).map((one) => ({ one, p: pValue(one, bests[at], cells[at].trials, curve) })),
   );
   const beaten = new Set([...beatenAmong(contests, ({ p }) => p)].map(({ one }) => one));
@@ -38,7 +53,15 @@ export function comparisonTable(summary: SweepSummary): Table {
     title: describeValues(cells[at].values) || titleOf(curve).toLowerCase(),
     texts: estimateColumn(own.map(({ finals }) => ({ mean: finals[curve]?.mean ?? NaN, half: finals[curve]?.half }))),
     emphasis: own.map((one): Emphasis | undefined =>
-      cells[at].hasNoWinner ? 'level' : one === bests[at] ? 'best' : beaten.has(one) ? undefined : 'level',
+      isReference(one)
+        ? undefined
+        : cells[at].hasNoWinner
+          ? 'level'
+          : one === bests[at]
+            ? 'best'
+            : beaten.has(one)
+              ? undefined
+              : 'level',
     ),
   }));
   const names = entrants[0].map(({ policy }, row) =>
@@ -54,6 +77,7 @@ export function comparisonTable(summary: SweepSummary): Table {
     })),
   ]);
   const told = entrants.flat().some(({ knows }) => knows.length > 0) ? ` ${TOLD_NOTE}` : '';
+  const references = entrants[0].some(isReference) ? ' Oracles are last, for reference, and do not compete.' : '';
   const tuned =
     cells[0].variants.length > names.length
       ? ' Each policy is at its best setting, which was chosen on these same trials.'
@@ -64,6 +88,6 @@ export function comparisonTable(summary: SweepSummary): Table {
     textColumns: [0],
     emphasis: lines.slice(1).map((line) => line.emphasis),
     subheads: filled(parts - 1, (part) => (part + 1) * (names.length + 1) - 1),
-    note: `Final ${titleOf(curve).toLowerCase()}, ± a 95% confidence interval. The best of each column is bold. Those underlined are level with it, by paired tests at 5% with Holm's correction for ${counted(contests.length, 'comparison')}.${tuned}${told}`,
+    note: `Final ${titleOf(curve).toLowerCase()}, ± a 95% confidence interval. The best of each column is bold. Those underlined are level with it, by paired tests at 5% with Holm's correction for ${counted(contests.length, 'comparison')}.${tuned}${references}${told}`,
   };
 }

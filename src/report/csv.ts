@@ -1,6 +1,8 @@
 import Papa from 'papaparse';
-import type { Curve, Result } from '../experiment/result.ts';
-import type { TrialBlock } from '../experiment/tally.ts';
+import { measuredRegrets, type Outline, shownOf } from '../experiment/outline.ts';
+import { type Curve, pointsOf, type Result } from '../experiment/result.ts';
+import { checkpointRounds } from '../experiment/schema.ts';
+import type { Tally, TrialBlock } from '../experiment/tally.ts';
 import type { Replay } from '../experiment/trial-trace.ts';
 import { columnNames } from '../tensor/program.ts';
 
@@ -13,7 +15,7 @@ export const textField = (text: string): string =>
 export const CURVES_HEADER = 'policy,curve,round,mean,sd,se';
 
 /** A curve's lists as JSON. Spelling out numbers is most of the work of writing a large result, so it is done once. */
-export type CurveText = Record<keyof Curve, string>;
+export type CurveText = Record<'mean' | 'sd' | 'se', string>;
 
 export const curveText = ({ mean, sd, se }: Curve): CurveText => ({
   mean: JSON.stringify(mean),
@@ -59,6 +61,27 @@ export function* trialRows(blocks: Iterable<TrialBlock>, curves: readonly string
       `${policy},${firstTrial + i},${columns.map((column) => (column ? float32Text(column[i]) : '')).join(',')}\n`;
     for (let from = 0; from < finals.reward.length; from += ROWS_AT_ONCE)
       yield Array.from(finals.reward.subarray(from, from + ROWS_AT_ONCE), (_, i) => row(from + i)).join('');
+  }
+}
+
+export const trialCurvesHeader = (curves: readonly string[]): string =>
+  `trial,round,${curves.map(textField).join(',')}\n`;
+
+/** With `keepCurves`: a row for each kept trial and round of one policy, which starts with `key`. */
+export function* trialCurveRows(
+  outline: Outline,
+  tally: Tally,
+  curves: readonly string[],
+  key: string,
+): Generator<string> {
+  const points = shownOf(outline, pointsOf(tally, measuredRegrets(outline)));
+  const columns = curves.map((curve) =>
+    Object.hasOwn(points, curve) ? points[curve].map(({ slot }) => tally.keptAt(slot)) : undefined,
+  );
+  const rounds = checkpointRounds(outline.experiment);
+  for (let trial = 0, trials = tally.keptAt(0).length; trial < trials; trial++) {
+    const cells = (at: number): string[] => columns.map((column) => (column ? float32Text(column[at][trial]) : ''));
+    yield rounds.map((round, at) => `${key},${trial + 1},${round},${cells(at).join(',')}\n`).join('');
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Styles } from '../experiment/styles.ts';
 import { type Emphasis, printable, type Table } from './text-table.ts';
 
 /** Text with no character that XML forbids. */
@@ -58,11 +59,25 @@ const LATEX: Readonly<Record<string, string>> = {
   '*': '{*}',
 };
 
-const escapeLatex = (text: string): string =>
+export const escapeLatex = (text: string): string =>
   wellFormed(text)
     .normalize('NFC')
     .replace(/\P{M}\p{M}*/gsu, (letter) => asMathematics(letter) ?? (LATEX[letter[0]] ?? letter[0]) + letter.slice(1))
     .replace(/-(?=-)/g, '-{}');
+
+/** Text as LaTeX. A label that has `tex` becomes that, also before a mark or a bracket, and after "vs" or "that of". */
+export function latexText(text: string, styles: Styles = {}): string {
+  const labels = Object.keys(styles).filter((label) => styles[label].tex !== undefined);
+  const [before = ''] = /^vs |^.* that of /.exec(text) ?? [];
+  for (const start of [0, before.length]) {
+    const isAt = (label: string): boolean =>
+      text.startsWith(label, start) && /^($| †| ?\()/.test(text.slice(start + label.length));
+    const [label] = labels.filter(isAt).sort((a, b) => b.length - a.length);
+    if (label !== undefined)
+      return `${escapeLatex(text.slice(0, start))}{${styles[label].tex}}${escapeLatex(text.slice(start + label.length))}`;
+  }
+  return escapeLatex(text);
+}
 
 /** Without the spaces that align a terminal's columns. */
 const unpadded = (cell: string): string => cell.replace(/± +/, '± ');
@@ -91,10 +106,10 @@ export function markdownTable(table: Table): string {
   return [head, line(rule), ...body, ...(table.note ? [`\n${escapeMarkdown(table.note)}\n`] : [])].join('');
 }
 
-export function latexTable(table: Table): string {
+export function latexTable(table: Table, styles?: Styles): string {
   const { header, textColumns, subheads = [], note } = table;
   const cell = (text: string, column: number): string => {
-    const escaped = escapeLatex(unpadded(text));
+    const escaped = latexText(unpadded(text), styles);
     return textColumns.includes(column) ? escaped : escaped.replace(/^-(?=\d)/, () => '$-$');
   };
   const marks: Marks = { best: (text) => `\\textbf{${text}}`, level: (text) => `\\underline{${text}}` };

@@ -1,3 +1,4 @@
+import type { Styles } from '../experiment/styles.ts';
 import type { Figure } from './figures/figure.ts';
 import type { SizeName } from './figures/sizes.ts';
 import { escapeMarkup, htmlTable } from './markup.ts';
@@ -26,6 +27,8 @@ export interface Report {
   /** Further tables to write as Markdown and LaTeX, by the names of their files. */
   readonly tables?: Readonly<Partial<Record<'comparison' | 'slopes', Table>>>;
   readonly size?: SizeName;
+  /** For the labels' LaTeX. */
+  readonly styles?: Styles;
 }
 
 const STYLE = `
@@ -68,11 +71,11 @@ export function fileNames(figures: readonly Figure[]): string[] {
   });
 }
 
-export const figureFiles = (name: string): string[] =>
-  ['svg', 'png', 'pdf'].map((ending) => `${FIGURES_FOLDER}/${name}.${ending}`);
+export const figureFiles = (name: string, pgfplots = false): string[] =>
+  ['svg', 'png', 'pdf', ...(pgfplots ? ['tex'] : [])].map((ending) => `${FIGURES_FOLDER}/${name}.${ending}`);
 
-export function figureHtml({ title, caption = '' }: Figure, name: string, svg: string): string {
-  const links = figureFiles(name).map((file) => `<a href="${file}">${file.slice(-3).toUpperCase()}</a>`);
+export function figureHtml({ title, caption = '' }: Figure, name: string, svg: string, pgfplots = false): string {
+  const links = figureFiles(name, pgfplots).map((file) => `<a href="${file}">${file.slice(-3).toUpperCase()}</a>`);
   const text = `<b>${escapeMarkup(title.replace(/\.?$/, '.'))}</b> ${escapeMarkup(caption)} ${links.join(' ')}`;
   return `<figure>\n${svg}<figcaption>${text}</figcaption>\n</figure>`;
 }

@@ -4,18 +4,18 @@ import { ParamError, unknownName, validate } from '../params/validate.ts';
 import { type Looks, looksOf, policyOf } from './figures/looks.ts';
 import { type SizeName, SIZES } from './figures/sizes.ts';
 
-export const BANDS = ['ci', 'sd', 'none'] as const;
+export const BANDS = ['ci', 'sd', 'iqr', 'none'] as const;
 export type Band = (typeof BANDS)[number];
 
 /** How results are shown. */
 export interface Presentation {
-  /** What the bands around curves show: the 95% confidence interval, which is the default, or the standard deviation. */
+  /** What the bands around curves show: the 95% confidence interval, which is the default, or the standard deviation. `iqr` draws medians with their quartiles, and needs `keepCurves`. */
   band?: Band;
   /** The width of the figures: `one-column`, the default, or `two-column`. */
   size?: SizeName;
   /** The labels of the policies to show, in their order. By default all. */
   policies?: readonly string[];
-  /** By label: a policy's colour, dash and marker. These go before the experiment's own `styles`. */
+  /** By label: a policy's colour, dash, marker and LaTeX. These go before the experiment's own `styles`. */
   styles?: Styles;
 }
 
@@ -45,5 +45,13 @@ export function chosen<T extends { label: string }>(items: readonly T[], { polic
 }
 
 /** A stored experiment is checked again, as its colours go into pictures. */
-export const looksIn = (labels: readonly string[], experiment: { styles?: unknown }, { styles }: Presentation): Looks =>
-  looksOf(labels, { ...stylesField.safeParse(experiment.styles).data, ...styles });
+export const stylesIn = (experiment: { styles?: unknown }, { styles }: Presentation): Styles => ({
+  ...stylesField.safeParse(experiment.styles).data,
+  ...styles,
+});
+
+export const looksIn = (
+  labels: readonly string[],
+  experiment: { styles?: unknown },
+  presentation: Presentation,
+): Looks => looksOf(labels, stylesIn(experiment, presentation));

@@ -1,3 +1,4 @@
+import { objectiveOf, signOf } from '../experiment/objective.ts';
 import type { PolicyResult, Result } from '../experiment/result.ts';
 import { DETECTION_CURVES } from '../metrics/detections.ts';
 import { halfInterval } from '../statistics/samples.ts';
@@ -11,9 +12,20 @@ export function finalOf({ curves }: PolicyResult, curve: string): { mean: number
   return { mean: mean[mean.length - 1], sd: sd[sd.length - 1], se: se[se.length - 1] };
 }
 
-/** The policies from the highest expected reward to the lowest. */
-export const ranked = ({ policies }: Pick<Result, 'policies'>): PolicyResult[] =>
-  policies.toSorted((a, b) => b.final.difference.mean - a.final.difference.mean);
+/** The policies from the best to the worst, by the objective or else the expected reward. */
+export const ranked = ({ policies, experiment }: Pick<Result, 'policies' | 'experiment'>): PolicyResult[] =>
+  policies.toSorted((a, b) => signOf(experiment) * (b.final.difference.mean - a.final.difference.mean));
+
+/** The objective's curve, unless a ranking has a column for it anyway. */
+export function ownObjectives(
+  experiment: { objective?: unknown },
+  regrets: readonly string[],
+  isLog: boolean,
+): string[] {
+  const curve = objectiveOf(experiment)?.curve;
+  const usual = ['expected-reward', ...regrets.map((name) => `${name}-regret`)];
+  return curve === undefined || isLog || usual.includes(curve) ? [] : [curve];
+}
 
 /** The counts of detections and false alarms, and the mean delay, given each row's final means. */
 export function detectionColumns(rows: readonly ((curve: string) => number | undefined)[]): TableColumn[] {
@@ -70,6 +82,10 @@ export function rankingTable(result: Result, policies = ranked(result)): Table {
     ['#', policies.map((policy) => (result.hasNoWinner ? '?' : String(order.indexOf(policy) + 1)))],
     ['policy', policies.map(({ label }) => label), true],
     ['arm', policies.map((policy) => fixedArmOf(result, policy)), true],
+    ...ownObjectives(result.experiment, regret, isOfLog(result)).map((curve): TableColumn => [
+      curve,
+      column((policy) => finalOf(policy, curve)),
+    ]),
     ...measures,
     [`vs ${from}`, differences],
     ...detectionColumns(
@@ -106,7 +122,7 @@ export function intervalNote(result: Result): string {
   if (result.trials === 1) return 'One trial gives no confidence interval.';
   const [noise, measure] = isOfLog(result)
     ? [", which includes the log's own noise", 'reward rate']
-    : ['', 'expected reward'];
+    : ['', objectiveOf(result.experiment)?.curve ?? 'expected reward'];
   return `± is a 95% confidence interval${noise}.${result.policies.length > 1 ? ` "vs" is the paired difference in ${measure}.` : ''}`;
 }
 

@@ -1,6 +1,8 @@
 import { regretCurves } from '../bandit/regret.ts';
+import { objectiveOf } from '../experiment/objective.ts';
 import type { Curve, PolicyResult, Result } from '../experiment/result.ts';
 import { MOST_ARMS_SHOWN } from '../experiment/sample-trial.ts';
+import { ParamError } from '../params/validate.ts';
 import { halfInterval } from '../statistics/samples.ts';
 import type { Axis, BoxFigure, DotFigure, Figure, LineFigure, Series } from './figures/figure.ts';
 import { counted } from './numbers.ts';
@@ -43,20 +45,32 @@ export class RunFigures {
     ),
   ) {
     const wanted = chosen(result.policies, presentation);
-    const best = ranked({ policies: wanted }).slice(0, MOST_LINES);
+    const best = ranked({ ...result, policies: wanted }).slice(0, MOST_LINES);
     this.#shown = wanted.filter((policy) => best.includes(policy));
     this.#rows = presentation.policies ? this.#shown : best;
     this.#hidden = wanted.length - best.length;
     this.#band = presentation.band ?? 'ci';
+    if (this.#band === 'iqr' && !result.policies[0].curves.reward.quantiles)
+      throw new ParamError(
+        'band',
+        "iqr needs the trials' whole curves. Run the experiment with keepCurves, as in --set keepCurves=1000.",
+      );
     this.#regrets = result.experiment.regret.map((name) => regretCurves(name).regret);
     const { curves } = result.policies[0];
     for (let arm = 1; result.experiment.curves.includes('pulls') && curves[`pulls-${arm}`]; arm++)
       this.#armPulls.push(`pulls-${arm}`);
   }
 
-  /** The figure that says most: the first regret, or else the reward. */
+  /** The figure that says most: the objective, or else the first regret, or else the reward. */
   headline(): LineFigure {
-    return isOfLog(this.result) ? this.#rateSoFar() : this.curve(this.#regrets[0] ?? 'expected-reward');
+    const curve = objectiveOf(this.result.experiment)?.curve ?? this.#regrets[0] ?? 'expected-reward';
+    return isOfLog(this.result) ? this.#rateSoFar() : this.curve(curve);
+  }
+
+  /** The objective's figure, unless it is a regret or a rate, which have their own. */
+  objective(): LineFigure[] {
+    const curve = objectiveOf(this.result.experiment)?.curve;
+    return curve === undefined || this.#regrets.includes(curve) || isOfLog(this.result) ? [] : [this.curve(curve)];
   }
 
   /** The figures of a log, which show reward rates. */
@@ -143,7 +157,7 @@ export class RunFigures {
     const share: Axis = { title: 'Share of pulls on a best arm', domain: [0, 1] };
     const notions = this.result.experiment.regret.flatMap((notion) => Object.values(regretCurves(notion)));
     const usual = new Set(['reward', 'expected-reward', 'best-arm-pulls', ...notions, ...this.#armPulls]);
-    const isOwn = (curve: string): boolean => !usual.has(curve);
+    const isOwn = (curve: string): boolean => !usual.has(curve) && curve !== objectiveOf(this.result.experiment)?.curve;
     const extras = [...new Set(this.#shown.flatMap(({ curves }) => Object.keys(curves).filter(isOwn)))].slice(
       0,
       MOST_LINES,
@@ -172,11 +186,16 @@ export class RunFigures {
   }
 
   curve(curve: string): LineFigure {
-    return this.#lines(curve, titleOf(curve), { title: titleOf(curve) }, curve, 'total');
+    const figure = this.#lines(curve, titleOf(curve), { title: titleOf(curve) }, curve, 'total');
+    const marks = this.result.changeRounds;
+    if (!marks || !this.#regrets.includes(curve)) return figure;
+    return { ...figure, marks, caption: `${figure.caption} Dashed upright lines mark the changes.` };
   }
 
   #caption(): string {
-    const { trials } = this.result;
+    const { trials, experiment } = this.result;
+    if (this.#band === 'iqr')
+      return `Median of ${counted(Math.min(trials, experiment.keepCurves ?? trials), 'trial')}, with the quartiles.`;
     const bands = { ci: ', with 95% confidence intervals', sd: ', ± one standard deviation', none: '' };
     return trials === 1 ? 'One trial.' : `Mean of ${counted(trials, 'trial')}${bands[this.#band]}.`;
   }
@@ -188,12 +207,14 @@ export class RunFigures {
     return this.#shown.some(({ knows }) => knows.length > 0) ? `${some} ${TOLD_NOTE}` : some;
   }
 
-  #series(label: string, style: Series['style'], { mean, sd, se }: Curve, reading: Reading): Series {
+  #series(label: string, style: Series['style'], { mean, sd, se, quantiles }: Curve, reading: Reading): Series {
     const { rounds, trials } = this.result;
+    const quartiles = this.#band === 'iqr' && quantiles && ['0.25', '0.5', '0.75'].map((level) => quantiles[level]);
     const shifted = (sign: number): number[] =>
       rounds.map((round, i) => {
         const half = this.#band === 'sd' ? sd[i] : (halfInterval(se[i], trials) ?? 0);
-        return (mean[i] + sign * half) / (reading === 'average' ? round : reading === 'total' ? 1 : reading[i]);
+        const value = quartiles ? quartiles[sign + 1][i] : mean[i] + sign * half;
+        return value / (reading === 'average' ? round : reading === 'total' ? 1 : reading[i]);
       });
     const band = this.#band === 'none' || trials === 1 ? undefined : { low: shifted(-1), high: shifted(1) };
     return { label, style, x: rounds, y: shifted(0), band };

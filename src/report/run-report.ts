@@ -5,7 +5,7 @@ import { boundsNotes, boundsTable } from './bounds.ts';
 import { inlineYaml } from './catalogue.ts';
 import { describeData } from './describe-data.ts';
 import type { Page, Report, Section } from './page.ts';
-import { type Presentation, chosen } from './presentation.ts';
+import { type Presentation, chosen, stylesIn } from './presentation.ts';
 import { describeBackend, describeRun, intervalNote, isOfLog, ranked, rankingTable } from './ranking.ts';
 import { RunFigures } from './run-figures.ts';
 import { sampleFigures } from './sample-figures.ts';
@@ -64,6 +64,7 @@ export function runReport(result: Result, { command, sample }: RunContext, prese
         paragraphs: [...describeData(result), `${intervalNote(result)} ${describeBackend(result)}`],
         tables: [ranking],
       },
+      ...figures.objective().map((figure) => ({ title: 'Objective', figures: [figure] })),
       {
         title: isOfLog(result) ? 'Reward rate' : 'Regret',
         figures: isOfLog(result) ? figures.rates() : figures.regret(),
@@ -82,5 +83,11 @@ export function runReport(result: Result, { command, sample }: RunContext, prese
       },
     ],
   };
-  return { page, ranking, tables: slopes && { slopes }, size: presentation.size };
+  return {
+    page,
+    ranking,
+    tables: slopes && { slopes },
+    size: presentation.size,
+    styles: stylesIn(result.experiment, presentation),
+  };
 }

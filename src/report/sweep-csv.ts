@@ -48,10 +48,15 @@ export function* cellTexts(
 ): Generator<[json: string, csv: string]> {
   yield [`${opened(rest, 'policies')}[`, ''];
   for (const [i, { curves, ...fields }] of policies.entries()) {
-    const texts = Object.entries(curves).map(([name, curve]) => ({ name, text: curve && curveText(curve) }));
-    const json = texts.map(
-      ({ name, text }) => `${JSON.stringify(name)}:${text && `{"mean":${text.mean},"sd":${text.sd},"se":${text.se}}`}`,
-    );
+    const texts = Object.entries(curves).map(([name, curve]) => ({
+      name,
+      text: curve && curveText(curve),
+      quantiles: curve?.quantiles,
+    }));
+    const json = texts.map(({ name, text, quantiles }) => {
+      const more = quantiles ? `,"quantiles":${JSON.stringify(quantiles)}` : '';
+      return `${JSON.stringify(name)}:${text && `{"mean":${text.mean},"sd":${text.sd},"se":${text.se}${more}}`}`;
+    });
     const csv = texts.map(({ name, text }) => (text ? curveLines(keys[i], name, rest.rounds, text) : ''));
     yield [`${i > 0 ? ',' : ''}${opened(fields, 'curves')}{${json.join(',')}}}`, csv.join('')];
   }

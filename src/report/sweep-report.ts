@@ -4,7 +4,7 @@ import { comparisonTable } from './comparison-table.ts';
 import type { Figure } from './figures/figure.ts';
 import { type Looks, policyOf } from './figures/looks.ts';
 import type { Page, Report, Section } from './page.ts';
-import { chosen, looksIn, type Presentation } from './presentation.ts';
+import { chosen, looksIn, type Presentation, stylesIn } from './presentation.ts';
 import { describeBackend } from './ranking.ts';
 import { RunFigures } from './run-figures.ts';
 import { noticesSection, repeatSection } from './run-report.ts';
@@ -31,7 +31,7 @@ function leadersSection({ leaders, cells }: SweepSummary, presentation: Presenta
     const where = describeValues(values);
     return { ...figure, name: `${figure.name}-${where}`, title: `${figure.title}${where && `, at ${where}`}` };
   });
-  const some = leaders.length < cells.length ? `These are the first ${leaders.length} of ${cells.length} cells. ` : '';
+  const some = leaders.length < cells.length ? `These are ${leaders.length} of ${cells.length} cells. ` : '';
   return {
     title: 'Curves at the best settings',
     paragraphs: [`${some}For all the figures of one cell: driftarm report cells/${cells[0].id}.json`],
@@ -78,5 +78,6 @@ export function sweepReport(whole: SweepSummary, presentation: Presentation = {}
       repeatSection('sweep experiment.yaml --out again', summary, summary.command),
     ],
   };
-  return { page, ranking, tables: { comparison, ...slopes }, size: presentation.size };
+  const styles = stylesIn(whole.experiment, presentation);
+  return { page, ranking, tables: { comparison, ...slopes }, size: presentation.size, styles };
 }

@@ -1,14 +1,14 @@
 import { describeValues, shortPath, valueText } from '../study/sweep/names.ts';
 import { type CellSummary, RATE, type SweepSummary, type VariantSummary } from '../study/sweep/summary.ts';
 import { counted, estimateColumn } from './numbers.ts';
-import { beliefColumns, describeBackend, detectionColumns } from './ranking.ts';
+import { beliefColumns, describeBackend, detectionColumns, ownObjectives } from './ranking.ts';
 import { slopeText } from './slopes.ts';
 import { renderTable, type Table, type TableColumn, tableOf } from './text-table.ts';
 
 const MOST_LEVEL_NAMED = 4;
 const MOST_ROWS_PRINTED = 200;
 
-/** Orders the variants of one cell by expected reward. */
+/** Orders the variants of one cell, by the objective or else the expected reward. */
 export const rewardOf = ({ lead, finals }: VariantSummary): number => lead ?? finals['expected-reward']?.mean ?? NaN;
 
 function levelWith({ variants }: CellSummary, { policy }: VariantSummary): string {
@@ -19,8 +19,8 @@ function levelWith({ variants }: CellSummary, { policy }: VariantSummary): strin
   return [...named, ...(level.length > named.length ? [`${level.length - named.length} more`] : [])].join('; ');
 }
 
-/** In each cell, the policies at their best settings, ranked by expected reward. */
-export function bestSettingsTable({ cells, axes, regrets }: SweepSummary): Table {
+/** In each cell, the policies at their best settings, ranked. */
+export function bestSettingsTable({ cells, axes, regrets, experiment }: SweepSummary): Table {
   const rows = cells.flatMap((cell) =>
     cell.variants
       .filter(({ standing }) => standing === 'best')
@@ -40,9 +40,13 @@ export function bestSettingsTable({ cells, axes, regrets }: SweepSummary): Table
       .flat()
       .map((path): TableColumn => [shortPath(path), rows.map(({ cell }) => valueText(cell.values[path])), true]),
     ['trials', rows.map(({ cell }) => (trialsDiffer ? String(cell.trials) : ''))],
-    ['#', rows.map(({ rank }) => String(rank + 1))],
+    ['#', rows.map(({ cell, rank }) => (cell.hasNoWinner ? '?' : String(rank + 1)))],
     ['policy', rows.map(({ best }) => best.policy), true],
     ['best setting', rows.map(({ best }) => describeValues(best.values)), true],
+    ...ownObjectives(experiment, regrets, RATE in rows[0].best.finals).map((curve): TableColumn => [
+      curve,
+      estimates(curve),
+    ]),
     rows[0].best.finals[RATE] ? ['reward rate', estimates(RATE)] : ['expected reward', estimates('expected-reward')],
     ...regrets.map((name): TableColumn => [`${name} regret`, estimates(`${name}-regret`)]),
     ...detectionColumns(

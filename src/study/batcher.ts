@@ -10,6 +10,8 @@ const BATCH_SECONDS = { least: 1, most: 30 };
 const MOST_GROWTH = 16;
 /** Bounds the memory of a batch's sums. */
 export const BATCH_SLOTS = 2 ** 20;
+/** And that of the whole curves that it keeps. */
+const BATCH_KEPT_VALUES = 2 ** 24;
 
 /** The fewest trials that keep a backend busy. */
 const fewestTrials = ({ info }: Backend): number =>
@@ -42,9 +44,12 @@ export class Batcher {
 
   #take(budget: number): Span[] {
     const batch: Span[] = [];
-    let [cost, trials, slots] = [0, 0, 0];
+    let [cost, trials, slots, keptValues] = [0, 0, 0, 0];
     const hasRoom = (): boolean =>
-      slots < BATCH_SLOTS && trials < this.mostTrials && (cost < budget || trials < this.#fewest);
+      slots < BATCH_SLOTS &&
+      keptValues < BATCH_KEPT_VALUES &&
+      trials < this.mostTrials &&
+      (cost < budget || trials < this.#fewest);
     while (this.#position < this.fusedGroups.length && hasRoom()) {
       const { spans, program } = this.fusedGroups[this.#position];
       const [from, end] = [spans[0].from + this.#taken, spans[0].to];
@@ -55,6 +60,7 @@ export class Batcher {
       const size = Math.min(most, end - from <= 2 * wanted ? end - from : wanted);
       batch.push(...spans.map(({ unit }) => ({ unit, from, to: from + size })));
       [cost, trials, slots] = [cost + size * trialCost, trials + size * spans.length, slots + slotCount(program)];
+      keptValues += Math.max(0, Math.min(size, (spans[0].unit.keptTrials ?? 0) - from)) * slotCount(program);
       this.#taken += size;
       if (from + size < end) break;
       [this.#position, this.#taken] = [this.#position + 1, 0];

@@ -1,4 +1,5 @@
 // Policies that meet the same trials can share a kernel, which then simulates their environment once. The bits are the same.
+import { spanOf } from '../bandit/scale.ts';
 import { kernelFor, sizeUp } from '../compiler/kernel.ts';
 import { mergePrograms } from '../compiler/passes/merging.ts';
 import type { Backend, Job, JobResult } from '../runtime/backend.ts';
@@ -37,7 +38,10 @@ export function fuseSpans(spans: readonly Span[], workOf: (unit: Unit) => Work, 
   const isWorthTrying = ['native', 'wasm'].includes(info.name) && costOf(spans) >= LEAST_COST.all;
   const mayShare = (span: Span): boolean => counts.get(span.unit) === 1 && costOf([span]) >= LEAST_COST.span;
   const areInStep = (a: Span, b: Span): boolean =>
-    a.from === b.from && a.to === b.to && workOf(a.unit).rollout.environment === workOf(b.unit).rollout.environment;
+    a.from === b.from &&
+    a.to === b.to &&
+    a.unit.keptTrials === b.unit.keptTrials &&
+    workOf(a.unit).rollout.environment === workOf(b.unit).rollout.environment;
   const programsOf = (group: readonly Span[]): Program[] => group.map(({ unit }) => workOf(unit).program);
 
   // A sweep has many fused groups of the same kernels, so each combination is judged once.
@@ -76,7 +80,7 @@ export function asOneJob(
       (slot) => Math.floor(slot / own.length) * width + own[slot % own.length],
     );
   });
-  const [fromSlot, lastSlot] = [Math.min(...keptSlots.flat()), Math.max(...keptSlots.flat())];
+  const [fromSlot, lastSlot] = spanOf(keptSlots.flat());
   const { trials } = jobs[0].keep;
   return {
     job: { ...jobs[0], program, keep: { fromSlot, slots: lastSlot + 1 - fromSlot, trials } },

@@ -6,7 +6,7 @@ import { type Backend, type Job, type JobResult, type RunControl, stepsOf } from
 import { checkpointWidth, curveShapes, type Program, slotCount } from '../tensor/program.ts';
 import { explainFault } from './explain-fault.ts';
 import { asOneJob, type FusedGroup } from './fusion.ts';
-import type { Retention, Part } from './store.ts';
+import { joinParts, type Part, type Retention } from './store.ts';
 import { costOf, type Span, stepsIn, type Unit, type Work } from './unit.ts';
 
 /** Where the two parts of the expected reward stand among a checkpoint's numbers. Scalar curves come first. */
@@ -17,7 +17,18 @@ function columnsOf({ curves }: Program): { remainder: number; rounded: number } 
   return { remainder, rounded };
 }
 
-function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, pairedTrials }: Retention): Job {
+const keepsCurves = ({ unit, from }: Span): boolean => from < (unit.keptTrials ?? 0);
+
+function jobFor({ program, key }: Work, span: Span, { everyTrial, pairedTrials }: Retention): Job {
+  const { from, to } = span;
+  if (keepsCurves(span))
+    return {
+      program,
+      key,
+      firstTrial: from,
+      trials: to - from,
+      keep: { fromSlot: 0, slots: slotCount(program), trials: to - from },
+    };
   const wantsFinals = everyTrial || from < SAMPLED_TRIALS;
   const keptUpTo = everyTrial ? to : Math.min(to, Math.max(SAMPLED_TRIALS, pairedTrials));
   const keep = {
@@ -28,7 +39,19 @@ function jobFor({ program, key }: Work, { from, to }: Span, { everyTrial, paired
   return { program, key, firstTrial: from, trials: to - from, keep };
 }
 
-function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult, retention: Retention): Block {
+/** From [slot][trial] to [trial][slot], without each checkpoint's first number, which is the remainder. */
+function wholeCurvesIn({ program, trials }: Job, { kept }: JobResult): Float32Array {
+  const shown = checkpointWidth(program) - 1;
+  const slots = shown * program.checkpoints.length;
+  return new Float32Array(trials * slots).map((_, i) => {
+    const slot = i % slots;
+    return kept[(slot + Math.floor(slot / shown) + 1) * trials + Math.floor(i / slots)];
+  });
+}
+
+function blockFrom({ program, firstTrial, keep }: Job, { sums, kept: all }: JobResult, retention: Retention): Block {
+  const lastCheckpoint = slotCount(program) - checkpointWidth(program);
+  const kept = all.subarray((lastCheckpoint - keep.fromSlot) * keep.trials);
   const column = (slot: number, upTo: number): Float32Array =>
     kept.subarray(slot * keep.trials, slot * keep.trials + Math.min(keep.trials, Math.max(0, upTo - firstTrial)));
   const columns = columnsOf(program);
@@ -44,7 +67,7 @@ function blockFrom({ program, firstTrial, keep }: Job, { sums, kept }: JobResult
       Array.from({ length: width - 1 }, (_, i) => i + 1),
     ),
     finals: shown.map((_, i) => column(i + 1, retention.everyTrial ? Infinity : SAMPLED_TRIALS).slice()),
-    earned: { remainder: sums.totalOf(keep.fromSlot + columns.remainder), byTrial },
+    earned: { remainder: sums.totalOf(lastCheckpoint + columns.remainder), byTrial },
   };
 }
 
@@ -55,8 +78,30 @@ export interface Dispatch {
   readonly fusedGroups?: ReadonlyMap<Unit, FusedGroup>;
 }
 
-/** Simulates some spans together, and gives a part for each. A fused group's spans must stand side by side. */
+/**
+ * Simulates some spans together, and gives a part for each. A fused group's spans must stand side by side. Trials whose
+ * whole curves are kept run apart from the rest, since a job keeps the same slots of all its trials.
+ */
 export async function runBatch(
+  backend: Backend,
+  batch: readonly Span[],
+  dispatch: Dispatch,
+  retention: Retention,
+  { signal, onSteps }: RunControl,
+): Promise<Part[]> {
+  const heads = batch.map((span) =>
+    keepsCurves(span) ? { ...span, to: Math.min(span.to, span.unit.keptTrials ?? 0) } : span,
+  );
+  const tails = batch.flatMap((span, i) => (heads[i].to < span.to ? [{ ...span, from: heads[i].to, place: i }] : []));
+  const parts = await runSpans(backend, heads, dispatch, retention, { signal, onSteps });
+  if (tails.length === 0) return parts;
+  const later = { signal, onSteps: onSteps && ((steps: number) => onSteps(stepsIn(heads) + steps)) };
+  const rest = await runSpans(backend, tails, dispatch, retention, later);
+  tails.forEach(({ place }, i) => (parts[place] = joinParts(parts[place], rest[i])));
+  return parts;
+}
+
+async function runSpans(
   backend: Backend,
   batch: readonly Span[],
   { workOf, fusedGroups }: Dispatch,
@@ -85,6 +130,7 @@ export async function runBatch(
   const secondsPerCost = (performance.now() - started) / 1000 / costOf(batch);
   return blocks.map((block, i) => ({
     ...block,
+    wholeCurves: keepsCurves(batch[i]) ? wholeCurvesIn(jobs[i], results[i]) : undefined,
     backend: backend.info,
     checked: results[i].checked,
     seconds: secondsPerCost * costOf([batch[i]]),

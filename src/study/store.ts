@@ -2,6 +2,7 @@ import type { Comparison } from '../experiment/comparison.ts';
 import { checkpointRounds } from '../experiment/schema.ts';
 import { type Block, Tally } from '../experiment/tally.ts';
 import type { Backend, BackendInfo } from '../runtime/backend.ts';
+import { ExactSums } from '../statistics/exact-sums.ts';
 import type { FusedGroup } from './fusion.ts';
 import type { Cell, Span } from './unit.ts';
 
@@ -55,7 +56,7 @@ export interface Store extends Retention {
   holding(cell: Cell, trials: number): StoredTrials;
 }
 
-/** Copies a part's source, so that retention it does not keep the part's trials in memory. */
+/** Copies a part's source, so that holding it does not keep the part's trials in memory. */
 export const sourceOf = ({ backend, checked }: Source): Source => ({ backend, checked });
 
 /** What a result says that it ran on: its first backend. */
@@ -67,8 +68,33 @@ export function backendOf(sources: readonly Source[]): BackendInfo {
 
 export const emptyTallies = ({ outline }: Cell, trials: number): Tally[] => {
   const checkpoints = checkpointRounds(outline.experiment).length;
-  return outline.policies.map(({ curves }) => new Tally(curves, checkpoints, trials));
+  return outline.policies.map(({ curves }) => new Tally(curves, checkpoints, trials, outline.experiment.keepCurves));
 };
 
 /** A batch keeps its trials' own values in memory, so it has at most this many trials over all its spans. */
 export const mostTrialsInBatch = ({ everyTrial }: Retention): number => (everyTrial ? 2 ** 20 : 2 ** 23);
+
+function joined<T extends Float32Array | Float64Array>(Kind: new (length: number) => T, first: T, second: T): T {
+  const both = new Kind(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
+
+/** One part for two of one backend that follow each other. */
+export function joinParts(first: Part, second: Part): Part {
+  const sums = new ExactSums(first.sums.slots);
+  sums.merge(first.sums);
+  sums.merge(second.sums);
+  const finals = first.finals.map((values, curve) => joined(Float32Array, values, second.finals[curve]));
+  const earned = {
+    remainder: first.earned.remainder + second.earned.remainder,
+    byTrial: joined(Float64Array, first.earned.byTrial, second.earned.byTrial),
+  };
+  const checked = first.checked?.concat(second.checked ?? []);
+  const wholeCurves =
+    first.wholeCurves && second.wholeCurves
+      ? joined(Float32Array, first.wholeCurves, second.wholeCurves)
+      : first.wholeCurves;
+  return { ...first, sums, finals, earned, wholeCurves, checked, seconds: first.seconds + second.seconds };
+}

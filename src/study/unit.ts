@@ -12,6 +12,8 @@ export interface Unit {
   readonly steps: number;
   /** A rough cost of one trial, the same on every machine. */
   readonly cost: number;
+  /** The first trials whose whole curves are kept. */
+  readonly keptTrials?: number;
 }
 
 /** One setting of one policy. Its values go by their paths within the policy. */
@@ -42,8 +44,9 @@ export const onlyCell = (plan: Plan): PlannedCell => ({
   plan,
 });
 
-export const unitFor = (id: string, { program }: PlannedPolicy): Unit => ({
+export const unitFor = (id: string, { program, keptTrials }: PlannedPolicy): Unit => ({
   id,
+  keptTrials,
   steps: stepsOf({ program, trials: 1 }),
   cost: stepsOf({ program, trials: 1 }) * kernelFor(program).roundCost,
 });

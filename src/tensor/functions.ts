@@ -23,6 +23,9 @@ export function log1p(x: Tensor): Tensor {
   return rounded.log().add(x.sub(rounded.sub(1)));
 }
 
+/** 1 / (1 + e^-x). */
+export const logistic = (x: Tensor): Tensor => x.neg().exp().add(1).reciprocal();
+
 const STIRLING_SERIES = [1 / 12, -1 / 360, 1 / 1260];
 /** For x of at least this, Stirling's series is as exact as float32. */
 const STIRLING_FROM = 4;

@@ -2,7 +2,7 @@ export { cholesky, dot, identity, moveAxis, outer, solveLower, solveTransposed, 
 export { type Axis, axis } from './axis.ts';
 export { type Loop, along, loop, rarely, when, whenAnywhere } from './control.ts';
 export { constant, intZeros, iota, param, paramAlong, sizeOf, stack, table, zeros } from './create.ts';
-export { coinEntropy, expm1, lgamma, log1p, polynomial, relativeExp } from './functions.ts';
+export { coinEntropy, expm1, lgamma, log1p, logistic, polynomial, relativeExp } from './functions.ts';
 export { ModelError } from './model-error.ts';
 export type { DType } from './node.ts';
 export type { Random } from './random.ts';

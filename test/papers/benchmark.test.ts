@@ -11,7 +11,7 @@ const newFolder = temporaryFolders();
 
 test('the suite counts the changes of the best arm, and its rotting means never rise', () => {
   // Five arms take turns four times over, and the first leads again at the end.
-  expect(SUITE.map(({ changes }) => changes)).toEqual([4, 4, 4, 20, 0]);
+  expect(SUITE.map(({ changes }) => changes)).toEqual([4, 4, 4, 20, 0, 16, 1]);
   const rows = (SUITE[2].environment.segments as { means: number[] }[]).map(({ means }) => means);
   expect(rows.slice(1).every((means, i) => means.every((mean, arm) => mean <= rows[i][arm]))).toBe(true);
 });
@@ -40,7 +40,7 @@ describeSlow('reproduce benchmark', () => {
       ['(assumes 1)', 'variation budget'],
       [''],
       ['change times'],
-      [],
+      [''],
     ]);
     const [mean, half] = scores[rows.findIndex((row) => row[1] === 'uniform')];
     expectAgreement({ mean, se: half / 2.365 }, 100);

@@ -12,7 +12,7 @@ async function reproduced(paper: string) {
   const { status, stdout } = await cli(['reproduce', paper, '--json', '--out', out]);
   expect(status).toBe(0);
   const claims = (JSON.parse(stdout) as { findings: Finding[] }).findings.flatMap((finding) => finding.claims ?? []);
-  const failing = claims.filter(({ holds }) => !holds).map(({ claim }) => claim);
+  const failing = claims.filter(({ holds }) => holds !== true).map(({ claim }) => claim);
   return { claims, failing, figures: readdirSync(join(out, 'figures')) };
 }
 

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'csv-parse/sync';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { replay, report, sweep } from '../../src/index.ts';
+import { replay, report, simulate, sweep } from '../../src/index.ts';
 import { traceRows } from '../../src/report/csv.ts';
 import { significantByHolm } from '../../src/statistics/holm.ts';
 import { CLI, cliJson, start, temporaryFolders } from '../support/cli.ts';
@@ -118,6 +118,7 @@ describeFull(
         '--out',
         cwd,
       ]);
+      await cliJson(['report', cwd, '--pgfplots']);
       const latex = await start('pdflatex', ['-halt-on-error', resolve('examples/study/paper.tex')], { cwd }).done;
       expect([latex.status, latex.stdout.match(/Overfull.*/g)]).toEqual([0, null]);
       const fonts = (await start('pdffonts', ['paper.pdf'], { cwd }).done).stdout.trim().split('\n').slice(2);
@@ -125,6 +126,32 @@ describeFull(
       expect(
         fonts.filter((line) => line.includes('Type 3') || !/ yes +(yes|no) +(yes|no) +\d+ +\d+$/.test(line)),
       ).toEqual([]);
+    });
+
+    test('have every kind of figure as pgfplots source that compiles', async () => {
+      const [run, grid] = [newFolder(), newFolder()];
+      const experiment = {
+        environment: { type: 'piecewise', segments: [{ share: 0.5, means: [0.9, 0.1] }, { means: [0.1, 0.9] }] },
+        policies: [
+          { type: 'discounted-ucb', label: 'mine' },
+          { type: 'glr', label: '50% & _more_ \\input{x}' },
+        ],
+        ...{ horizon: 300, trials: 16, regret: ['dynamic', 'static'], styles: { mine: { tex: '$\\gamma$-UCB' } } },
+      };
+      await simulate(experiment, { out: run });
+      await sweep({ ...experiment, sweep: { horizon: [100, 300], 'policies.mine.alpha': [1, 2] } }, { out: grid });
+      const sources = (await Promise.all([run, grid].map((out) => report(out, { pgfplots: true }))))
+        .flatMap(({ figures }) => figures)
+        .filter((file) => file.endsWith('.tex'));
+      const inputs = sources.map((file) => `\\input{${file}}\\clearpage`).join('\n');
+      writeFileSync(
+        join(run, 'all.tex'),
+        `\\documentclass{article}\\usepackage{pgfplots}\\begin{document}\n${inputs}\n\\end{document}`,
+      );
+      expect((await start('pdflatex', ['-halt-on-error', 'all.tex'], { cwd: run }).done).status).toBe(0);
+      const { stdout } = await start('pdftotext', ['all.pdf', '-'], { cwd: run }).done;
+      expect(stdout.split('\f')).toHaveLength(sources.length + 1);
+      expect(stdout).toMatch(/γ-UCB[^]*50% &/);
     });
 
     test('give Python a pandas frame', async () => {

@@ -26,7 +26,13 @@ export async function report(source: string, flags: Flags<typeof REPORT_FLAGS>):
     styles,
     policies: flags.policies && labelsIn(flags.policies),
   } as Presentation;
-  const options = { ...presentation, out: flags.out, force: flags.force, plugins: flags.plugin };
+  const options = {
+    ...presentation,
+    out: flags.out,
+    force: flags.force,
+    pgfplots: flags.pgfplots || undefined,
+    plugins: flags.plugin,
+  };
   const { results, reported } = await watching(flags, (watch) => reportOn(source, { ...options, ...watch }, CALLER));
   if (flags.json) return printJson(reported);
   const { summary, result } = results;

@@ -29,7 +29,7 @@ function policiesFor(variation: number): Spec[] {
 const russac = (name: string, summary: string, drift: object, policies: Spec[]): Preset => ({
   name,
   summary,
-  source: "Russac, Vernade and Cappé, 2019, as in the authors' code",
+  source: "Russac, Vernade and Cappé, 2019: the problems of the authors' code, with the paper's formula for D-LinUCB",
   experiment: {
     environment: { type: 'linear', arms: 50, features: 'cube', noiseSd: 1, ...drift },
     policies,

@@ -8,6 +8,7 @@ import { AtomicFile, makeFolder, writeAtomically } from '../atomic-file.ts';
 export const RESULT_FILE = 'result.json';
 export const CURVES_FILE = 'curves.csv';
 export const TRIALS_FILE = 'trials.csv';
+export const TRIAL_CURVES_FILE = 'trial-curves.csv';
 export const SAMPLE_FILE = 'sample-trial.json';
 export const SUMMARY_FILE = 'summary.json';
 export const SUMMARY_CSV = 'summary.csv';
@@ -26,6 +27,7 @@ const BEGINNINGS: Readonly<Record<string, RegExp>> = {
   [SAMPLE_FILE]: /^\{"policy":/,
   [CURVES_FILE]: /^(cell,.*)?policy,(.*,)?curve,round,mean,sd,se\n/,
   [TRIALS_FILE]: /^(cell,.*)?policy,(.*,)?trial,reward,(expected-reward|matches)[,\n]/,
+  [TRIAL_CURVES_FILE]: /^(cell,.*)?policy,(.*,)?trial,round,reward,/,
   [SUMMARY_CSV]: /^cell,.*,trials,standing,reward,/,
   [MARKDOWN_FILE]: /^(\|.*)?\| # \| policy \|.* (expected reward|reward rate) \|/,
   [LATEX_FILE]: /^% Needs \\usepackage\{booktabs\}\n\\begin\{tabular\}/,
@@ -34,7 +36,7 @@ const BEGINNINGS: Readonly<Record<string, RegExp>> = {
   [TRACE_FILE]: /^policy,round,arm[,-]/,
   [TUNED_FILE]: /^# Chosen by driftarm tune/,
   '.md': /^<!-- Written by driftarm/,
-  '.tex': /^% Needs \\usepackage\{booktabs\}\n/,
+  '.tex': /^% Needs \\usepackage\{(booktabs|pgfplots)\}\n/,
   '.json': /^\{"format":\d+,"/,
   '.svg': /^<svg xmlns="[^"]*" role="img" width="[\d.]+in" height="[\d.]+in" viewBox=/,
   // The document's information stands near its end.
@@ -80,7 +82,9 @@ export const cellFile = (id: string): string => join(CELLS_FOLDER, basename(`${i
 /** The figures that the folder's page links to. Any other file beside them is the user's. */
 export async function linkedFigures(out: string): Promise<string[]> {
   const html = await readFile(join(out, PAGE_FILE), 'utf8').catch(() => '');
-  return [...html.matchAll(/<a href="(figures\/[a-z\d][a-z\d.-]*\.(?:svg|png|pdf))">[SP]/g)].map(([, file]) => file);
+  return [...html.matchAll(/<a href="(figures\/[a-z\d][a-z\d.-]*\.(?:svg|png|pdf|tex))">[SPT]/g)].map(
+    ([, file]) => file,
+  );
 }
 
 export async function removeIfOurs(out: string, names: readonly string[]): Promise<void> {

@@ -47,6 +47,7 @@ const resultSchema = z
     }),
     missingRegrets: values.optional(),
     armNames: texts.optional(),
+    changeRounds: numbers.optional(),
     loggedArms: z.array(z.object({ events: z.number(), rate: amount, available: z.number() })).optional(),
     information: z.object({ predictive: amount, proposition1: amount, entropy: amount, notes: texts }).optional(),
     trials: z.int().min(1),
@@ -58,7 +59,12 @@ const resultSchema = z
           resolved: values,
           knows: texts,
           bounds: z.array(bound).optional(),
-          curves: z.record(z.string(), z.object({ mean: numbers, sd: numbers, se: numbers }).nullable()),
+          curves: z.record(
+            z.string(),
+            z
+              .object({ mean: numbers, sd: numbers, se: numbers, quantiles: z.record(z.string(), numbers).optional() })
+              .nullable(),
+          ),
           final: z.object({
             quantiles: z.record(z.string(), z.record(z.string(), z.number())),
             difference: z.object({ from: z.string(), mean: z.number(), se: z.number() }),

@@ -3,13 +3,31 @@ import type { Result } from '../../experiment/result.ts';
 import { sampleTrial, type SampleTrial } from '../../experiment/sample-trial.ts';
 import { type TrialBlock } from '../../experiment/tally.ts';
 import { traceTrial } from '../../experiment/trial-trace.ts';
-import { curveRows, CURVES_HEADER, traceRows, trialRows, trialsHeader } from '../../report/csv.ts';
+import {
+  curveRows,
+  CURVES_HEADER,
+  textField,
+  traceRows,
+  trialCurveRows,
+  trialCurvesHeader,
+  trialRows,
+  trialsHeader,
+} from '../../report/csv.ts';
 import { MOST_LINES } from '../../report/run-figures.ts';
 import { runReport } from '../../report/run-report.ts';
 import type { PlannedRequest, Caller, SimulateOptions } from '../host.ts';
 import { requireStillClaimed } from '../store/claim.ts';
 import { inFolder } from '../store/in-folder.ts';
-import { CURVES_FILE, keepsTrials, removeIfOurs, RESULT_FILE, SAMPLE_FILE, TRACE_FILE, TRIALS_FILE } from './folder.ts';
+import {
+  CURVES_FILE,
+  keepsTrials,
+  removeIfOurs,
+  RESULT_FILE,
+  SAMPLE_FILE,
+  TRACE_FILE,
+  TRIAL_CURVES_FILE,
+  TRIALS_FILE,
+} from './folder.ts';
 import { trialBlocks } from './trial-blocks.ts';
 import { REPORT_FILES, writeReport } from './write-report.ts';
 
@@ -22,7 +40,12 @@ export function runInFolder(
   const { out, signal, trace, onTrials } = options;
   const { plan } = planned.grid.cells[0];
   const perTrial = keepsTrials(out, options);
-  const optional = [...(perTrial ? [TRIALS_FILE] : []), ...(trace === undefined ? [] : [TRACE_FILE])];
+  const keepsCurves = plan.outline.experiment.keepCurves !== undefined;
+  const optional = [
+    ...(keepsCurves ? [TRIAL_CURVES_FILE] : []),
+    ...(perTrial ? [TRIALS_FILE] : []),
+    ...(trace === undefined ? [] : [TRACE_FILE]),
+  ];
   const writes = [RESULT_FILE, CURVES_FILE, SAMPLE_FILE, ...REPORT_FILES, ...optional];
   const everyTrial = perTrial || onTrials !== undefined;
 
@@ -37,7 +60,7 @@ export function runInFolder(
       if (trace !== undefined)
         await folder.write(TRACE_FILE, traceRows(await traceTrial(plan, trace, backend, options)));
       await complete();
-      const measured = study.resultOf(cell, manifest.baseline).result;
+      const { result: measured, comparison } = study.resultOf(cell, manifest.baseline);
       const result = options.bounds ? await withBounds(plan, measured, backend, signal) : measured;
       function* blocks(): Generator<TrialBlock> {
         for (const policy of cell.units.keys()) yield* trialBlocks(study, cell, policy);
@@ -48,6 +71,13 @@ export function runInFolder(
       const curves = [...new Set(result.policies.flatMap(({ final }) => Object.keys(final.quantiles)))];
       if (perTrial) await folder.write(TRIALS_FILE, `policy,${trialsHeader(curves)}`, trialRows(blocks(), curves));
       else await removeIfOurs(out, [TRIALS_FILE]);
+      function* trialCurves(): Generator<string> {
+        const names = [...new Set(result.policies.flatMap((policy) => Object.keys(policy.curves)))];
+        yield `policy,${trialCurvesHeader(names)}`;
+        for (const [i, { label }] of result.policies.entries())
+          yield* trialCurveRows(cell.outline, comparison.tallies[i], names, textField(label));
+      }
+      if (keepsCurves) await folder.write(TRIAL_CURVES_FILE, trialCurves());
       const traced: SampleTrial[] = [];
       for (let policy = 0; trace !== undefined && policy < Math.min(plan.policies.length, MOST_LINES); policy++)
         traced.push(await sampleTrial(plan, backend, signal, { policy, trial: trace }));

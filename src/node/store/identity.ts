@@ -77,7 +77,7 @@ export const revisedDefaultsOf = (outline: Outline, policy: number): Change[] =>
 
 /** Hashes what was asked of a plan's policies, without the parameters that have one of the `omitted` values. */
 function requestsIn({ outline, recipe }: Plan, omitted: readonly ValuesByType[]): (policy: PlannedPolicy) => string {
-  const { environment, horizon, seed, ties, curves, delay, plays, availability } = outline.experiment;
+  const { environment, horizon, seed, ties, curves, delay, plays, availability, keepCurves } = outline.experiment;
   const setting = hashOf({
     environment: recipe.canonical(environment, omitted),
     ...{ horizon, seed: String(seed), ties, regret: measuredRegrets(outline), curves: curves.toSorted() },
@@ -86,6 +86,7 @@ function requestsIn({ outline, recipe }: Plan, omitted: readonly ValuesByType[])
     delay: delay === 0 ? undefined : delay,
     plays: plays === 1 ? undefined : plays,
     availability: availability === 1 ? undefined : availability,
+    keepCurves,
   });
   return (policy) => hashOf([setting, policy.recipe.canonical(policy.spec, omitted)]);
 }

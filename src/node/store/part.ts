@@ -17,6 +17,8 @@ interface Header extends Pick<Part, 'firstTrial' | 'backend' | 'checked' | 'seco
   readonly format?: number;
   readonly names?: readonly CurveShape[];
   readonly earned?: { readonly remainder: string; readonly trials: number };
+  /** The number of values in the trials' whole curves. */
+  readonly wholeCurves?: number;
 }
 
 /** A part as a file holds it. */
@@ -32,20 +34,22 @@ const checksum = (name: string, body: Uint8Array): string =>
   createHash('sha256').update(name).update(body).digest('hex');
 
 /**
- * A SHA-256 in hexadecimal, a line of JSON, the bins of the sums, the trials' expected rewards as float64, then each
+ * A SHA-256 in hexadecimal, a line of JSON, the bins of the sums, the trials' expected rewards as float64, any whole
+ * curves, then each
  * scalar curve's final values as float32.
  */
 export function encodePart(
   name: string,
-  { firstTrial, backend, checked, seconds, sums, finals, earned, names }: StoredPart,
+  { firstTrial, backend, checked, seconds, sums, finals, earned, names, wholeCurves }: StoredPart,
 ): Buffer {
   const header: Header = {
     ...{ format: PART_FORMAT, names, firstTrial, trials: sums.trials, slots: sums.slots, backend, checked, seconds },
     curves: finals.length,
+    wholeCurves: wholeCurves?.length,
     bins: sums.bins.flatMap((words, bin) => (words ? [bin] : [])),
     earned: earned && { remainder: String(earned.remainder), trials: earned.byTrial.length },
   };
-  const arrays = [...sums.bins, earned?.byTrial, ...finals].filter((array) => array !== undefined);
+  const arrays = [...sums.bins, earned?.byTrial, wholeCurves, ...finals].filter((array) => array !== undefined);
   const bytes = Buffer.concat([
     Buffer.alloc(CHECKSUM_LENGTH),
     Buffer.from(`${JSON.stringify(header)}\n`),
@@ -73,29 +77,9 @@ export function decodePart(bytes: Buffer): StoredPart {
     remainder: BigInt(header.earned.remainder),
     byTrial: new Float64Array(take(8 * header.earned.trials)),
   };
+  const wholeCurves = header.wholeCurves ? new Float32Array(take(4 * header.wholeCurves)) : undefined;
   const values = new Float32Array(take());
   const kept = values.length / curves;
   const finals = Array.from({ length: curves }, (_, curve) => values.subarray(curve * kept, (curve + 1) * kept));
-  return { firstTrial, backend, checked, seconds, sums, finals, earned, names };
-}
-
-function joined<T extends Float32Array | Float64Array>(Kind: new (length: number) => T, first: T, second: T): T {
-  const both = new Kind(first.length + second.length);
-  both.set(first);
-  both.set(second, first.length);
-  return both;
-}
-
-/** One part for two of one backend that follow each other. */
-export function joinParts(first: Part, second: Part): Part {
-  const sums = new ExactSums(first.sums.slots);
-  sums.merge(first.sums);
-  sums.merge(second.sums);
-  const finals = first.finals.map((values, curve) => joined(Float32Array, values, second.finals[curve]));
-  const earned = {
-    remainder: first.earned.remainder + second.earned.remainder,
-    byTrial: joined(Float64Array, first.earned.byTrial, second.earned.byTrial),
-  };
-  const checked = first.checked?.concat(second.checked ?? []);
-  return { ...first, sums, finals, earned, checked, seconds: first.seconds + second.seconds };
+  return { firstTrial, backend, checked, seconds, sums, finals, earned, names, wholeCurves };
 }

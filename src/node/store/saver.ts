@@ -1,8 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { inParallel } from '../../common/parallel.ts';
-import type { Part } from '../../study/store.ts';
+import { joinParts, type Part } from '../../study/store.ts';
 import type { Span, Unit } from '../../study/unit.ts';
-import { joinParts } from './part.ts';
 
 /** A file grows by this many batches, or to this many trials' own values, which bounds the cost of writing it again. */
 const MOST_IN_A_FILE = { batches: 32, trials: 2 ** 19 };
@@ -39,7 +38,9 @@ export class Saver {
       return { span, open, part: open ? joinParts(open.part, parts[i]) : parts[i], batches: (open?.batches ?? 0) + 1 };
     });
     const hasRoom = ({ part, batches }: OpenFile): boolean =>
-      this.grows && batches < MOST_IN_A_FILE.batches && part.earned.byTrial.length < MOST_IN_A_FILE.trials;
+      this.grows &&
+      batches < MOST_IN_A_FILE.batches &&
+      Math.max(part.earned.byTrial.length, part.wholeCurves?.length ?? 0) < MOST_IN_A_FILE.trials;
     this.#open = new Map(
       files.filter(hasRoom).map(({ span, part, batches }) => [startOf({ ...span, from: span.to }), { part, batches }]),
     );

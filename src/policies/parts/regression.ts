@@ -74,7 +74,8 @@ export interface Fit {
 export interface Regression<S extends State = State>
   extends Required<Pick<Policy<S>, 'forget'>>, Pick<Policy<S>, 'skip'> {
   init(): S;
-  learn(state: S, feedback: Feedback): S;
+  /** Takes in a sample: this x, and the feedback's reward. */
+  add(state: S, feedback: Feedback, x: Tensor): S;
   fit(state: S): Fit;
 }
 
@@ -117,8 +118,7 @@ export function regressionOnAll(design: Design, ridge: number): Regression<Facto
     }).model;
   return {
     init,
-    learn: (state, feedback) =>
-      design.changing(state, feedback.arm, (own) => rotatedIn(own, design.pulled(feedback), feedback.reward)),
+    add: (state, { arm, reward }, x) => design.changing(state, arm, (own) => rotatedIn(own, x, reward)),
     forget: (state, forgotten) => whereState(design.lost(forgotten), init(), state),
     fit: ({ factor, whitened }) => ({ factor: factor.value, whitened: whitened.value }),
   };
@@ -172,8 +172,7 @@ export function regressionInWindow(
       oldest: intZeros(),
       since: intZeros(...design.models),
     }),
-    learn: (state, feedback) =>
-      moved(state, { x: design.pulled(feedback), reward: feedback.reward, arm: feedback.arm }, feedback),
+    add: (state, feedback, x) => moved(state, { x, reward: feedback.reward, arm: feedback.arm }, feedback),
     skip: (state, feedback) => moved(state, { x: zeros(coordinates), reward: zeros(), arm: intZeros() }, feedback),
     forget: (state, forgotten, round) => ({
       ...state,
@@ -209,7 +208,7 @@ export function discountedRegression(design: Design, ridge: number, discount: nu
   }
   return {
     init,
-    learn: (state, feedback) => moved(state, feedback, design.pulled(feedback)),
+    add: moved,
     skip: (state, feedback) => moved(state, feedback, zeros(coordinates)),
     forget: (state, forgotten) => whereState(design.lost(forgotten), init(), state),
     fit: (state) => ({

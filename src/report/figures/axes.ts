@@ -46,7 +46,7 @@ function linearTicks(low: number, high: number): number[] {
 /** An axis, fitted to its data. */
 export interface Ruler {
   readonly title: string;
-  readonly scale: Plot.ScaleOptions;
+  readonly scale: Plot.ScaleOptions & { domain: readonly number[] };
   readonly ticks: readonly number[];
   readonly labels: readonly string[];
 }

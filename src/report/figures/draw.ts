@@ -1,18 +1,11 @@
 import * as Plot from '@observablehq/plot';
 import { escapeMarkup } from '../markup.ts';
-import { canShow, frameFor, numberLabels, type Ruler, rulerFor } from './axes.ts';
+import { frameFor, numberLabels, type Ruler, rulerFor } from './axes.ts';
 import { FONT_SIZE, legend, markerOf, type Panel, panel, strokeOf, textWidth } from './canvas.ts';
-import type { Axis, BoxFigure, DotFigure, Figure, HeatMap, LineFigure, Series, StripFigure } from './figure.ts';
-import { type Look, lookOf } from './looks.ts';
+import type { BoxFigure, DotFigure, Figure, HeatMap, LineFigure, StripFigure } from './figure.ts';
+import { layOutLines } from './line-layout.ts';
+import { lookOf } from './looks.ts';
 import { type Size, type SizeName, SIZES } from './sizes.ts';
-
-/** A line of this many points or fewer has a marker on each. Longer ones have a few, staggered between lines. */
-const FEW_POINTS = 16;
-const MARKERS_A_LINE = 5;
-/** With more lines than this, the key lists them as they end, from the top down. */
-const FEW_LINES = 7;
-/** References have no markers, so their dots differ. */
-const DOTS = ['1.5,2.5', '1.5,2,1.5,6', '5,2,1.5,2', '1.5,6'];
 
 function framed(
   { width }: Size,
@@ -27,59 +20,9 @@ function framed(
   return panel(width, height, { ...options, color: colour, marks: around(marks) });
 }
 
-function seriesLook({ style, line = 'solid' }: Series, position: number): Look {
-  const look = lookOf(style ?? position);
-  if (line === 'dotted')
-    return { ...look, marker: undefined, dash: DOTS[(typeof style === 'number' ? style : position) % DOTS.length] };
-  return { ...look, hasLine: line !== 'points' };
-}
-
-/** The points nearest to evenly spaced places along the axis. */
-function spaced<Point extends { x: number }>(points: readonly Point[], axis: Axis, phase: number): Point[] {
-  const places = points.map(({ x }) => (axis.scale === 'log' ? Math.log(x) : x));
-  const [first, last] = [places[0], places[places.length - 1]];
-  return Array.from({ length: MARKERS_A_LINE }, (_, i) => {
-    const wanted = first + ((last - first) * (i + phase)) / MARKERS_A_LINE;
-    return points[
-      places.reduce((best, place, k) => (Math.abs(place - wanted) < Math.abs(places[best] - wanted) ? k : best), 0)
-    ];
-  });
-}
-
-function drawLines({ x, y, series, keepsOrder }: LineFigure, size: Size): Panel[] {
-  const looks = series.map(seriesLook);
-  // At a name, the series stand side by side, so that none hides another.
-  const nudge = (position: number): number => (x.categories ? 0.6 * ((position + 0.5) / series.length - 0.5) : 0);
-  const lines = series.map((one, position) =>
-    one.x.map((at, i) => {
-      const isShown = canShow(x, at) && canShow(y, one.y[i]);
-      const edge = (value = NaN): number =>
-        !isShown ? NaN : y.scale === 'log' ? Math.max(value, Number.MIN_VALUE) : value;
-      return {
-        x: isShown ? at + nudge(position) : NaN,
-        y: isShown ? one.y[i] : NaN,
-        low: edge(one.band?.low[i]),
-        high: edge(one.band?.high[i]),
-      };
-    }),
-  );
-  const all = lines.flat();
-  const isSparse = lines.every(({ length }) => length <= FEW_POINTS);
-  const across = rulerFor(
-    x,
-    all.map((point) => point.x),
-    isSparse ? 0.04 : 0,
-  );
-  // A band that nears zero would stretch a log axis without end.
-  const up = rulerFor(
-    y,
-    all.flatMap((point) => [point.y, point.high, y.scale === 'log' ? NaN : point.low]),
-    0.04,
-  );
-  const layers = lines.map((points, i) => {
-    const [look, { band, line }] = [looks[i], series[i]];
-    const shown = points.filter((point) => !Number.isNaN(point.y));
-    const marksAll = !look.hasLine || shown.length <= FEW_POINTS;
+function drawLines(figure: LineFigure, size: Size): Panel[] {
+  const { across, up, plots, entries } = layOutLines(figure);
+  const layers = plots.map(({ look, band, line, points, shown, marksAll, marked }) => {
     const edges = { x: 'x', y1: 'low', y2: 'high' };
     return [
       band &&
@@ -89,19 +32,13 @@ function drawLines({ x, y, series, keepsOrder }: LineFigure, size: Size): Panel[
       look.hasLine
         ? Plot.line(points, { x: 'x', y: 'y', ...strokeOf(look), curve: line === 'steps' ? 'step-after' : 'linear' })
         : null,
-      look.marker &&
-        Plot.dot(marksAll ? shown : spaced(shown, x, (i + 0.5) / series.length), { x: 'x', y: 'y', ...markerOf(look) }),
+      look.marker && Plot.dot(marked, { x: 'x', y: 'y', ...markerOf(look) }),
     ];
   });
-  const marks = [0, 1, 2].map((depth) => layers.map((layer) => layer[depth]));
-  const entries = series
-    .map(({ label }, i) => ({
-      label,
-      look: looks[i],
-      end: lines[i].findLast((point) => !Number.isNaN(point.y))?.y ?? NaN,
-    }))
-    .filter(({ end }) => !Number.isNaN(end));
-  if (entries.length > FEW_LINES && !x.categories && !keepsOrder) entries.sort((a, b) => b.end - a.end);
+  const marks = [
+    figure.marks && Plot.ruleX(figure.marks, { stroke: '#777', strokeWidth: 0.8, strokeDasharray: '3,3' }),
+    ...[0, 1, 2].map((depth) => layers.map((layer) => layer[depth])),
+  ];
   const key = entries.length > 0 ? [legend(entries, size.width)] : [];
   return [framed(size, across, up, size.frameHeight, 'both', marks), ...key];
 }

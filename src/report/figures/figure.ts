@@ -40,6 +40,8 @@ export interface LineFigure extends Titled {
   readonly x: Axis;
   readonly y: Axis;
   readonly series: readonly Series[];
+  /** Places along the x axis, each of which gets a faint line. */
+  readonly marks?: readonly number[];
   /** The key lists the series as they are given, however many they are. */
   readonly keepsOrder?: boolean;
 }

@@ -10,14 +10,14 @@ export interface Look {
 
 const [PALETTE, PATTERNS] = [Object.values(COLOURS), Object.values(DASHES)];
 
-/** Colours, markers and dashes repeat at different periods, so lines differ in grey print too. */
+/** The dash changes whenever the markers start again, so lines differ in grey print too. */
 export const lookOf = (style: number | Look): Look =>
   typeof style !== 'number'
     ? style
     : {
         colour: PALETTE[style % PALETTE.length],
         marker: MARKERS[style % MARKERS.length],
-        dash: PATTERNS[Math.floor(style / PALETTE.length) % PATTERNS.length],
+        dash: PATTERNS[Math.floor(style / MARKERS.length) % PATTERNS.length],
         hasLine: true,
       };
 
@@ -53,7 +53,9 @@ export function looksOf(labels: readonly string[], styles: Styles = {}): Looks {
           ? PATTERNS[Math.floor(setting / MARKERS.length) % PATTERNS.length]
           : dash
             ? DASHES[dash]
-            : usual.dash,
+            : colour
+              ? undefined
+              : usual.dash,
       marker: MARKERS[((marker ? MARKERS.indexOf(marker) : place) + setting) % MARKERS.length],
     };
   };

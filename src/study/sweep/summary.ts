@@ -1,5 +1,6 @@
 import type { Knowledge } from '../../bandit/round.ts';
 import type { Comparison } from '../../experiment/comparison.ts';
+import { signOf } from '../../experiment/objective.ts';
 import type { Curve, PolicyResult, Result } from '../../experiment/result.ts';
 import { halfInterval } from '../../statistics/samples.ts';
 import { logLogSlope } from '../../statistics/slope.ts';
@@ -56,7 +57,7 @@ export interface VariantSummary extends Variant {
   readonly assumes?: readonly string[];
   /** At the last round, by curve. `half` is half the 95% interval. */
   readonly finals: Readonly<Record<string, { readonly mean: number; readonly half?: number } | undefined>>;
-  /** Its expected reward less the best in the cell, with none of the rounding of either. Absent from 0.1.0. */
+  /** Its lead over the best in the cell, in the objective or the expected reward, with no rounding of either. Absent from 0.1.0. */
   readonly lead?: number;
   /** For a policy's best setting: the standard error of its paired difference from each earlier policy's, by that one's name. */
   readonly differenceSe?: Readonly<Record<string, number>>;
@@ -81,7 +82,7 @@ const MOST_PAIRED = 24;
 /** Every setting but a policy's best is `level` here. `withVerdicts` tells the worse ones, once all the cells are in. */
 export function summarizeCell(
   { id, values, variants, outline }: Cell,
-  { policies, trials, hasNoWinner }: Result,
+  { policies, trials, hasNoWinner, experiment }: Result,
   comparison: Comparison,
 ): CellSummary {
   const best = new Map(
@@ -116,7 +117,7 @@ export function summarizeCell(
       knows,
       assumes,
       finals: { ...Object.fromEntries(finals), ...rate },
-      lead: final.difference.mean,
+      lead: signOf(experiment) * final.difference.mean + 0,
       differenceSe,
       ...(leader === i
         ? { standing: 'best' }
@@ -196,6 +197,6 @@ export interface SweepSummary {
   readonly notices: readonly string[];
   readonly cells: readonly CellSummary[];
   readonly slopes: readonly Slope[];
-  /** The curves of each policy's best setting, in the first few cells. */
+  /** The curves of each policy's best setting, in a few cells. */
   readonly leaders: readonly { readonly values: Values; readonly result: Result }[];
 }

@@ -26,13 +26,17 @@ const logHalf =
     return { ...spec, share: half === 0 ? [from, (from + to) / 2] : [(from + to) / 2, to] };
   };
 
-const SEARCH: Edits = {
+/** The search records only what it goes by. An objective may be any of the curves or regrets. */
+const searchEdits = (hasObjective: boolean): Edits => ({
   environment: logHalf(0),
   seed: (seed = 0) => `search ${valueText(seed)}`,
   checkpoints: () => 1,
-  curves: () => [],
-  regret: (notions) => (Array.isArray(notions) ? notions.slice(0, 1) : notions),
-};
+  keepCurves: (trials) => (trials === undefined ? undefined : 1),
+  ...(!hasObjective && {
+    curves: () => [],
+    regret: (notions) => (Array.isArray(notions) ? notions.slice(0, 1) : notions),
+  }),
+});
 const FINAL: Edits = { environment: logHalf(1) };
 
 const zipOf = (rows: readonly (readonly (readonly [path: string, value: unknown])[])[]): Input =>
@@ -69,8 +73,9 @@ export class TuningPlan {
         "tune halves a log by itself, so it takes no horizon and no axis of shares. To use a part of the log, set the log's share.",
       );
     const settings = variantAxes.map((axis) => Object.fromEntries(axis.map(({ path, values }) => [path, values])));
-    const cells = paths.length > 0 ? [zipOf(this.#cellRows(SEARCH))] : [];
-    const search = { ...this.#base(SEARCH), sweep: { zip: [...cells, ...settings] } };
+    const edits = searchEdits(experiment.objective !== undefined);
+    const cells = paths.length > 0 ? [zipOf(this.#cellRows(edits))] : [];
+    const search = { ...this.#base(edits), sweep: { zip: [...cells, ...settings] } };
     this.search = { experiment: search, grid: this.#named(planGrid(search, catalogue, files).cells) };
   }
 
@@ -112,7 +117,7 @@ export class TuningPlan {
     const labelled = ({ path, value, shown }: Setting): unknown =>
       path === 'environment' ? { ...(isRecord(value) ? value : { type: value }), label: shown } : value;
     const isKept = ({ path }: Setting): boolean =>
-      edits === FINAL || !['checkpoints', 'curves', 'regret'].includes(path);
+      edits === FINAL || !['checkpoints', 'curves', 'regret', 'keepCurves'].includes(path);
     return cellSettings.map((settings) =>
       settings.map(
         (one) =>

@@ -1,6 +1,7 @@
 // Settings run on common trials, whose number doubles. One leaves as soon as it is clearly worse than the leader.
 import { total } from '../../common/arrays.ts';
 import type { Comparison } from '../../experiment/comparison.ts';
+import { objectiveOf } from '../../experiment/objective.ts';
 import { judgedCurves, measuredRegrets } from '../../experiment/outline.ts';
 import { curvesOf } from '../../experiment/result.ts';
 import type { Backend } from '../../runtime/backend.ts';
@@ -52,11 +53,14 @@ function standingIn(
     const { mean, se } = curvesOf(comparison.tallies[setting], notions)[curve];
     return { mean: mean[mean.length - 1], se: se[se.length - 1] };
   };
-  if (notions.length > 0 && !plan.policies[0].rollout.environment.rested)
+  const objective = objectiveOf(outline.experiment);
+  if (!objective && notions.length > 0 && !plan.policies[0].rollout.environment.rested)
     return { comparison, shortfall: (setting) => finalOf(setting, judgedCurves(notions)[0]) };
-  const rewards = comparison.tallies.map(
-    (_, setting) => comparison.rate?.(setting) ?? finalOf(setting, 'expected-reward'),
-  );
+  const { curve, sign } = objective ?? { curve: 'expected-reward', sign: 1 };
+  const rewards = comparison.tallies.map((_, setting) => {
+    const { mean, se } = comparison.rate?.(setting) ?? finalOf(setting, curve);
+    return { mean: sign * mean, se };
+  });
   const best = Math.max(bestDropped, ...rewards.map(({ mean }) => mean));
   return { comparison, rewards, shortfall: (setting) => ({ ...rewards[setting], mean: best - rewards[setting].mean }) };
 }
