@@ -1,12 +1,12 @@
 // A Parquet file as tab-separated text. The library's own entry reads asynchronously and a whole column at once, while a
 // model is built without waiting and in bounded memory. So this takes its pages one by one, and pins its version.
 import type { ColumnMetaData, DecodedArray, ParquetParsers, SchemaElement } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
 import { getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
 import { filled } from './arrays.ts';
+import { compressors } from './parquet-codecs.ts';
 
 const PIECE_LENGTH = 2 ** 14;
 const MOST_PAGE = { bytes: 2 ** 28, values: 2 ** 24 };

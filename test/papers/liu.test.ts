@@ -155,7 +155,7 @@ test('predictive sampling looks ahead where there is no closed form', async () =
   [0.5942, 0.6477].forEach((reward, policy) =>
     expectPerRound(result, 'expected-reward', reward, { policy, se: 0.0012 }),
   );
-  expect(result.notices).toEqual([expect.stringMatching(/looks 32 rounds ahead/)]);
+  expect([result.policies[1].resolved.exact, result.notices]).toEqual([false, []]);
 });
 
 test.each([

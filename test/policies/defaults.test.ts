@@ -46,7 +46,8 @@ describe('on real rewards', () => {
   test('only a policy that needs bounds is told the range, and none is if the user gives one', () => {
     const isTold = (policy: Spec) => outlineOf(normal(0.5), policy).knows.includes('reward range');
     const general = POLICY_TYPES.filter((type) => !/bayes-optimal|per-segment/.test(type));
-    const bounded = ['exp3', 'exp3s', 'rexp3', 'bandit-over-bandit', 'adswitch'];
+    const logistic = POLICY_TYPES.filter((type) => type.includes('logistic'));
+    const bounded = ['exp3', 'exp3s', 'rexp3', 'bandit-over-bandit', 'adswitch', ...logistic];
     expect(general.filter(isTold)).toEqual(bounded);
     expect(bounded.filter((type) => isTold({ type, rewardRange: [0, 20] }))).toEqual([]);
     expect(outlineOf(normal(0.5), 'exp3').resolved.rewardRange).toEqual([9, 13]);
@@ -111,7 +112,9 @@ describe('with no parameter', () => {
       for (const type of POLICY_TYPES) {
         try {
           const { resolved } = outlineOf(environment, type, { horizon: 400 });
-          expect([type, Number(resolved.exploration ?? 0) <= 0.5]).toEqual([type, true]);
+          // Where `exploration` is a number, it is the share of rounds that are played at random.
+          const share = typeof resolved.exploration === 'number' ? resolved.exploration : 0;
+          expect([type, share <= 0.5]).toEqual([type, true]);
         } catch (error) {
           expect(`${type}: ${String(error)}`).toMatch(HAS_NO_MEANING);
         }

@@ -98,6 +98,13 @@ describe('predictive sampling by default', () => {
     expect([await lookaheadAt(0.8), await lookaheadAt(1e-9)]).toMatchObject([{ lookahead: 10 }, { lookahead: 14 }]);
   });
 
+  test('says so when it is told to look only some rounds ahead', async () => {
+    const environment = modulated(2, { choice: [0.1, 0.9] }, 0.02);
+    const policies = [{ type: 'predictive-sampling', lookahead: 4 }];
+    const { notices } = await simulateSmall({ environment, policies, horizon: 1, trials: 1 });
+    expect(notices).toContainEqual(expect.stringMatching(/looks 4 rounds ahead/));
+  });
+
   test('refuses at once a future that is too long to simulate', () => {
     const environment = modulated(2, { uniform: [0.4999, 0.5001] }, 1e-9);
     return expect(simulateSmall({ environment, policies: ['predictive-sampling'], horizon: 1 })).rejects.toThrow(
