@@ -31,16 +31,17 @@ const builtThreadSource: Plugin = {
 /** The page imports the decoder of files on demand, so it is a module of its own. */
 const separateDecoder: Plugin = {
   name: 'separate-decoder',
-  setup: (bundler) => bundler.onResolve({ filter: /common\/text\.ts$/ }, () => ({ path: './text.js', external: true })),
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /common\/data-text\.ts$/ }, () => ({ path: './data-text.js', external: true })),
 };
 
-/** A quarter of the site that it never runs: zod's other languages, and linkedom's parser of style sheets. */
+/** Code that the site never runs: zod's other languages, and linkedom's parsers of HTML and style sheets. */
 const withoutUnused: Plugin = {
   name: 'without-unused',
   setup(bundler) {
     bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {};' }));
-    bundler.onResolve({ filter: /^cssomnom\/parse$/ }, ({ path }) => ({ path, namespace: 'unused' }));
-    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'export let parse;' }));
+    bundler.onResolve({ filter: /^(cssomnom\/parse|htmlparser2)$/ }, ({ path }) => ({ path, namespace: 'unused' }));
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'export let parse, Parser;' }));
   },
 };
 
@@ -59,7 +60,7 @@ async function writeSite(): Promise<void> {
   rmSync(SITE, { recursive: true, force: true });
   const banner = { js: `/* ${SITE_MARK} */`, css: `/* ${SITE_MARK} */` };
   const common = { ...BUNDLE, outdir: SITE, banner, legalComments: 'none', metafile: true } as const;
-  const decoder = await build({ ...common, entryPoints: ['src/common/text.ts'], format: 'esm' });
+  const decoder = await build({ ...common, entryPoints: ['src/common/data-text.ts'], format: 'esm' });
   const scripts = await build({
     ...common,
     entryPoints: [

@@ -3,7 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { replay, report, simulate, sweep } from '../../src/index.ts';
-import { traceRows } from '../../src/report/csv.ts';
+import { traceRows } from '../../src/report/trials-csv.ts';
 import { significantByHolm } from '../../src/statistics/holm.ts';
 import { CLI, cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { describeFull } from '../support/tiers.ts';

@@ -5,7 +5,7 @@ import { replayOn } from '../../library/calls.ts';
 import { nodeHost, type SimulateOptions } from '../../node/host.ts';
 import { runExperiment } from '../../node/simulate.ts';
 import { numeric } from '../../params/validate.ts';
-import { traceRows } from '../../report/csv.ts';
+import { traceRows } from '../../report/trials-csv.ts';
 import { renderResult } from '../../report/ranking.ts';
 import { shown } from '../../report/shell.ts';
 import { CALLER } from '../caller.ts';

@@ -3,17 +3,9 @@ import type { Result } from '../../experiment/result.ts';
 import { sampleTrial, type SampleTrial } from '../../experiment/sample-trial.ts';
 import { type TrialBlock } from '../../experiment/tally.ts';
 import { traceTrial } from '../../experiment/trial-trace.ts';
-import {
-  curveRows,
-  CURVES_HEADER,
-  textField,
-  traceRows,
-  trialCurveRows,
-  trialCurvesHeader,
-  trialRows,
-  trialsHeader,
-} from '../../report/csv.ts';
+import { curveRows, CURVES_HEADER, textField } from '../../report/csv.ts';
 import { MOST_LINES } from '../../report/run-figures.ts';
+import { traceRows, trialCurveRows, trialCurvesHeader, trialRows, trialsHeader } from '../../report/trials-csv.ts';
 import { runReport } from '../../report/run-report.ts';
 import type { PlannedRequest, Caller, SimulateOptions } from '../host.ts';
 import { requireStillClaimed } from '../store/claim.ts';

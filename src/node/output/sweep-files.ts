@@ -3,7 +3,7 @@ import { VERSION } from '../../common/version.ts';
 import { scalarCurves, shownOf } from '../../experiment/outline.ts';
 import type { Result } from '../../experiment/result.ts';
 import { latestRevision } from '../../experiment/revisions.ts';
-import { trialCurveRows, trialCurvesHeader, trialRows, trialsHeader } from '../../report/csv.ts';
+import { trialCurveRows, trialCurvesHeader, trialRows, trialsHeader } from '../../report/trials-csv.ts';
 import { cellTexts, keyColumns, summaryRows } from '../../report/sweep-csv.ts';
 import { sweepReport } from '../../report/sweep-report.ts';
 import type { Study } from '../../study/study.ts';

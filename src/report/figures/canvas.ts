@@ -13,7 +13,9 @@ export interface Panel {
   readonly height: number;
 }
 
-const { document } = parseHTML('<!doctype html><html><body></body></html>');
+// The document is built, not parsed, so the playground can leave linkedom's parser out. Plot needs only a root element.
+const { document } = parseHTML('');
+document.appendChild(document.createElement('html'));
 
 export function panel(width: number, height: number, options: Plot.PlotOptions): Panel {
   const svg = Plot.plot({ ...options, document, width, height });
