@@ -4,16 +4,21 @@ import type { Result } from '../../src/index.ts';
 import { curvesOf, final } from '../support/experiments.ts';
 import { EASY_MEANS, easyExperiment, isExempt, KINDS, POLICY_TYPES, run, runUnlessRefused } from '../support/laws.ts';
 import { expectAgreement } from '../support/statistics.ts';
+import { isSampled, testWhere } from '../support/tiers.ts';
 
 const regretOf = (result: Result, policy = 0) => final(result, 'dynamic-regret', policy);
 
 /** One pull of each arm, in the worst order, costs less than this. */
 const OPENING_TURN = EASY_MEANS.length * (Math.max(...EASY_MEANS) - Math.min(...EASY_MEANS));
 
+const kinds = Object.entries(KINDS);
+
 describe.each(POLICY_TYPES)('%s', (type) => {
   let kindsRun = 0;
+  // Plain rounds and the features together always run. Each feature alone is sampled.
+  const isWanted = (i: number): boolean => Object.keys(kinds[i][1]).length !== 1 || isSampled(`${type} ${i}`, 1 / 3);
 
-  test.each(Object.entries(KINDS))('keeps the laws with %s', async (_, kind) => {
+  testWhere(isWanted).each(kinds)('keeps the laws with %s', async (_, kind) => {
     const wrapped = ['idle', 'idle-with-state'].map((wrapper) => ({ type: wrapper, base: type }));
     const curves = ['pulls', 'restarts', 'detections'];
     const result = await runUnlessRefused(easyExperiment([type, ...wrapped], kind, { curves }));

@@ -22,7 +22,7 @@ import { temporaryFolders } from '../support/cli.ts';
 import { final, suitedTo } from '../support/experiments.ts';
 import { isExempt, POLICY_TYPES } from '../support/laws.ts';
 import { expectAgreement } from '../support/statistics.ts';
-import { describeFirst } from '../support/tiers.ts';
+import { isSampled, testWhere } from '../support/tiers.ts';
 
 const directory = temporaryFolders()();
 
@@ -107,10 +107,11 @@ function lossIn(result: Result, { unit, origin }: Units, policy = 0) {
 /** These need a probability model, true means, or segments. */
 const NEEDS_MORE = /^(posterior-|predictive-|bayes-optimal|per-segment|oracle-restart|discrepancy-ucb)/;
 
-describeFirst(1).each(Object.entries(SOURCES))('on %s', (source, environmentIn) => {
+describe.each(Object.entries(SOURCES))('on %s', (source, environmentIn) => {
   const environments = [AS_GIVEN, ...OTHER_UNITS].map(environmentIn);
+  const isWanted = (i: number): boolean => source === 'normal arms' || isSampled(`${source} ${i}`, 1 / 3);
 
-  test.each(POLICY_TYPES)('%s keeps it', async (type) => {
+  testWhere(isWanted).each(POLICY_TYPES)('%s keeps it', async (type) => {
     const run = (environment: Spec): Promise<Result> => {
       const experiment: Experiment = {
         environment: source === 'a log' ? environment : suitedTo({ type }, environment),

@@ -17,7 +17,7 @@ import { curvesOf, final, simulateSmall, simulateWith } from '../support/experim
 import { INDEX_TWINS, type IndexTwin, judged } from '../support/index-twins.ts';
 import { historiesOf, type History, planOf, recorded } from '../support/histories.ts';
 import { expectAgreement, expectShare } from '../support/statistics.ts';
-import { describeSlow, testFirst } from '../support/tiers.ts';
+import { describeSlow, isSampled, testFirst, testWhere } from '../support/tiers.ts';
 
 /** No power of two, so that the last block has empty places. */
 const ARMS = 203;
@@ -40,7 +40,7 @@ const experimentOf = ({ policy, arms }: Pick<IndexTwin, 'policy' | 'arms'>, hori
   ...{ policies: [policy], horizon, trials },
 });
 
-testFirst(1).each(INDEX_TWINS)(
+testWhere((i) => i === 0 || isSampled(i, 1 / 4)).each(INDEX_TWINS)(
   '%s pulls a best arm in each of a million rounds, and any of those that tie',
   async (name, twin) => {
     // A greedy policy soon keeps to one arm, so its ties are in many short trials.

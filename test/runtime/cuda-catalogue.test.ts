@@ -1,10 +1,9 @@
 import { beforeAll, expect } from '@jest/globals';
-import seedrandom from 'seedrandom';
 import { simulate } from '../../src/index.ts';
 import { catalogueCases } from '../../src/node/catalogue-cases.ts';
 import { temporaryFolders } from '../support/cli.ts';
 import { PTX_ONLY, type StandIn, standIn } from '../support/stand-in.ts';
-import { isSlow, testWhere } from '../support/tiers.ts';
+import { isSampled, SAMPLE_SEED, testWhere } from '../support/tiers.ts';
 import { describeWithNvrtc } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
@@ -13,21 +12,21 @@ const newFolder = temporaryFolders();
 const CASES = [70, 262].flatMap((trials) => catalogueCases({ horizon: 45, trials }));
 const SAMPLED_SHARE = 1 / 8;
 
-// CI gives the commit as the seed, so that its runs cover the catalogue between them. The rounds and sizes are always in.
-const seed = process.env.DRIFTARM_SAMPLE_SEED ?? 'none';
-const isWanted = (i: number): boolean =>
-  isSlow || /^(rounds|sizes) /.test(CASES[i].name) || seedrandom(`${seed} ${i}`)() < SAMPLED_SHARE;
+const isWanted = (i: number): boolean => /^(rounds|sizes) /.test(CASES[i].name) || isSampled(i, SAMPLED_SHARE);
 
-describeWithNvrtc(`cuda, through the stand-in driver, gives the bits of wasm (DRIFTARM_SAMPLE_SEED=${seed})`, () => {
-  let driver: StandIn;
-  beforeAll(async () => {
-    driver = await standIn(newFolder(), { ...PTX_ONLY, devices: 2, multiprocessors: 1 });
-  });
+describeWithNvrtc(
+  `cuda, through the stand-in driver, gives the bits of wasm (DRIFTARM_SAMPLE_SEED=${SAMPLE_SEED})`,
+  () => {
+    let driver: StandIn;
+    beforeAll(async () => {
+      driver = await standIn(newFolder(), { ...PTX_ONLY, devices: 2, multiprocessors: 1 });
+    });
 
-  testWhere(isWanted).each(CASES)('$name, $experiment.trials trials', async ({ experiment }) => {
-    const before = [0, 1].map((device) => driver.get(`launches${device}`));
-    const cuda = await driver.use(() => simulate(experiment, { backend: 'cuda' }));
-    expect(cuda.policies).toEqual((await simulate(experiment, { backend: 'wasm' })).policies);
-    before.forEach((launches, device) => expect(driver.get(`launches${device}`)).toBeGreaterThan(launches));
-  });
-});
+    testWhere(isWanted).each(CASES)('$name, $experiment.trials trials', async ({ experiment }) => {
+      const before = [0, 1].map((device) => driver.get(`launches${device}`));
+      const cuda = await driver.use(() => simulate(experiment, { backend: 'cuda' }));
+      expect(cuda.policies).toEqual((await simulate(experiment, { backend: 'wasm' })).policies);
+      before.forEach((launches, device) => expect(driver.get(`launches${device}`)).toBeGreaterThan(launches));
+    });
+  },
+);

@@ -13,7 +13,7 @@ import { EXACT_OPTIONS, loadNvrtc } from '../../src/runtime/cuda/nvrtc.ts';
 import { cli, temporaryFolders } from '../support/cli.ts';
 import { withEnvironment } from '../support/experiments.ts';
 import { type StandIn, standIn } from '../support/stand-in.ts';
-import { testFirst } from '../support/tiers.ts';
+import { isSampled, SAMPLE_SEED, testFirst, testWhere } from '../support/tiers.ts';
 import { describeWithNvrtc, toolchain } from '../support/toolchains.ts';
 
 const newFolder = temporaryFolders();
@@ -247,15 +247,18 @@ describeWithNvrtc('the stand-in driver', () => {
   });
 });
 
-describeWithNvrtc('the workloads', () => {
-  test.each(
-    [13, 12].flatMap((major) => [...WORKLOADS, ...MANY_ARM_WORKLOADS].map(({ name }) => [name, major] as const)),
-  )('%s compiles with NVRTC %d for every architecture, with nothing in local memory', async (name, major) => {
-    const compiled = await Promise.all(
-      ARCHITECTURES.map((target) => compileWorkload(loadNvrtc(nvrtcPath(major)), name, target)),
-    );
-    expect(compiled.map(({ spillBytes, stackBytes }) => [spillBytes, stackBytes])).toEqual(
-      ARCHITECTURES.map(() => [0, 0]),
-    );
-  });
+describeWithNvrtc(`the workloads (DRIFTARM_SAMPLE_SEED=${SAMPLE_SEED})`, () => {
+  const cases = [...WORKLOADS, ...MANY_ARM_WORKLOADS].flatMap(({ name }) =>
+    [13, 12].flatMap((major) => ARCHITECTURES.map((target) => ({ name, major, target }))),
+  );
+  const isAlwaysIn = (i: number): boolean => cases[i].major === 13 && cases[i].target === 'sm_90';
+
+  testWhere((i) => isAlwaysIn(i) || isSampled(i, 1 / 12)).each(cases)(
+    '$name compiles with NVRTC $major for $target, with nothing in local memory',
+    async ({ name, major, target }) =>
+      expect(await compileWorkload(loadNvrtc(nvrtcPath(major)), name, target)).toMatchObject({
+        spillBytes: 0,
+        stackBytes: 0,
+      }),
+  );
 });

@@ -1,11 +1,11 @@
 import { describe, expect } from '@jest/globals';
 import { simulate } from '../../src/index.ts';
 import { catalogueCases } from '../../src/node/catalogue-cases.ts';
-import { isFull, testWhere } from '../support/tiers.ts';
+import { isSlow, testWhere } from '../support/tiers.ts';
 
 describe('wasm gives the bits of native', () => {
-  // 70 trials leave the last group of lanes partly empty.
-  testWhere((i) => isFull || i % 12 === 11).each(catalogueCases({ horizon: 45, trials: 70 }))(
+  // 70 trials leave the last group of lanes partly empty. CI has every case in the package's test of `doctor --full`.
+  testWhere((i) => isSlow || i % 12 === 11).each(catalogueCases({ horizon: 45, trials: 70 }))(
     '$name',
     async ({ experiment }) => {
       const [wasm, native] = await Promise.all([

@@ -1,8 +1,9 @@
 // Tests come in three tiers, which DRIFTARM_TESTS names. Whatever a tier leaves out is reported as skipped.
 import { describe, test } from '@jest/globals';
+import seedrandom from 'seedrandom';
 import { describeIf } from './toolchains.ts';
 
-/** `full` is what CI runs. `slow` adds the rest of the stand-in's cases, long statistics and Slurm. */
+/** `full` is what CI runs. `slow` adds the rest of the sampled cases, long statistics and Slurm. */
 export const isSlow = process.env.DRIFTARM_TESTS === 'slow';
 export const isFull = isSlow || process.env.DRIFTARM_TESTS === 'full';
 
@@ -29,6 +30,13 @@ function onlyWhere<Block extends { each: unknown; skip: { each: unknown } }>(
 
 /** `test`, for an `each` that skips some of its cases. */
 export const testWhere = (isWanted: (position: number) => boolean) => onlyWhere(test, isWanted);
+
+/** CI gives the commit as the seed, so that its runs cover all the cases between them. */
+export const SAMPLE_SEED = process.env.DRIFTARM_SAMPLE_SEED ?? 'none';
+
+/** Whether a case is in a sample of that share. The slow tier has every case. */
+export const isSampled = (id: number | string, share: number): boolean =>
+  isSlow || seedrandom(`${SAMPLE_SEED} ${id}`)() < share;
 
 /** The quick tier runs only the first few cases, since each costs a compile. */
 export const testFirst = (count: number) => testWhere((position) => isFull || position < count);
