@@ -6,6 +6,7 @@ import type { CompletePolicy } from '../bandit/policy.ts';
 import { bestPulls } from '../bandit/programs.ts';
 import { alongside, type Rollout } from '../bandit/rollout.ts';
 import { filled } from '../common/arrays.ts';
+import { MOST_CONTEXTS } from '../environments/logs/cells.ts';
 import { isLog, type LogEnvironment, type LogFacts } from '../environments/logs/facts.ts';
 import { WORLDS } from '../environments/logs/worlds.ts';
 import { ParamError } from '../params/validate.ts';
@@ -74,7 +75,7 @@ function byReplay(environment: LogEnvironment, log: LogFacts<'replay'>, { delay 
   if (delay !== 0)
     throw new ParamError(
       'delay',
-      'cannot go with replay: a policy sees only the events that it matches, so a delay in rounds has no one meaning. It goes with method: worlds, for a context of at most 16 distinct rows. Here updateEvery counts matches, and can stand for it.',
+      `cannot go with replay: a policy sees only the events that it matches, so a delay in rounds has no one meaning. It goes with method: worlds, for a context of at most ${MOST_CONTEXTS} distinct rows. Here updateEvery counts matches, and can stand for it.`,
     );
   return {
     ...{ environment, log, shownAs: SHOWN_OF_REPLAY },

@@ -1,11 +1,8 @@
 import { total } from '../common/arrays.ts';
 import { type LogFacts, TRIALS_A_HALF } from '../environments/logs/facts.ts';
-import { meanOfTotal } from '../statistics/exact-sums.ts';
 import { FEWEST_GROUPS, rateErrors, varianceBetween, varianceOf } from '../statistics/rates.ts';
 import { LOG_CURVES } from './evaluation.ts';
 import { SAMPLED_TRIALS, Tally } from './tally.ts';
-
-const finalMean = (tally: Tally, curve: string): number => meanOfTotal(tally.finalTotal(curve), tally.sums.trials);
 
 const hasHalves = ({ sums }: Tally): boolean => sums.trials >= FEWEST_GROUPS * TRIALS_A_HALF;
 
@@ -13,7 +10,7 @@ const hasHalves = ({ sums }: Tally): boolean => sums.trials >= FEWEST_GROUPS * T
 const FEWEST = { matches: 30, successes: 5 };
 
 function isThin(tally: Tally, { isBinary }: LogFacts<'replay'>): boolean {
-  const [matches, reward] = [finalMean(tally, 'matches'), finalMean(tally, 'reward')];
+  const [matches, reward] = [tally.finalMean('matches'), tally.finalMean('reward')];
   return matches < FEWEST.matches || (isBinary && Math.min(reward, matches - reward) < FEWEST.successes);
 }
 
@@ -56,7 +53,7 @@ export class ReplayComparison {
   }
 
   #mean(policy: number): number {
-    return finalMean(this.tallies[policy], 'reward') / (finalMean(this.tallies[policy], 'matches') || 1);
+    return this.tallies[policy].finalMean('reward') / (this.tallies[policy].finalMean('matches') || 1);
   }
 
   /** The standard error of one policy's rate, or of the difference of two. */
@@ -64,7 +61,7 @@ export class ReplayComparison {
     const tallies = policies.map((policy) => this.tallies[policy]);
     // With no halves to go by, or too little in them, each rate is given all the noise of a single replay.
     const ofOneReplay =
-      this.log.rewardSd * Math.sqrt(total(tallies.map((tally) => 1 / (finalMean(tally, 'matches') || 1))));
+      this.log.rewardSd * Math.sqrt(total(tallies.map((tally) => 1 / (tally.finalMean('matches') || 1))));
     if (!hasHalves(tallies[0])) return ofOneReplay;
     const errorsIn = (reward: string, matches: string): Float64Array =>
       tallies

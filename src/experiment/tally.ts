@@ -1,4 +1,4 @@
-import { ExactSums, type Moments } from '../statistics/exact-sums.ts';
+import { ExactSums, meanOfTotal, type Moments } from '../statistics/exact-sums.ts';
 import { columnNames, type CurveShape } from '../tensor/program.ts';
 import { type Outline, scalarCurves, shownOf } from './outline.ts';
 
@@ -80,6 +80,10 @@ export class Tally {
   /** A scalar curve's final values, added up exactly. */
   finalTotal(curve: string): bigint {
     return this.sums.totalOf(this.sums.slots - this.#width + this.#scalars.indexOf(curve));
+  }
+
+  finalMean(curve: string): number {
+    return meanOfTotal(this.finalTotal(curve), this.sums.trials);
   }
 
   /** The curves, with one that has axes split into `name-1`, `name-2` and so on. */

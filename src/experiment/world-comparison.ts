@@ -14,8 +14,6 @@ const WIDENING = 1.04;
 /** An arm counts as compared if a policy gives it, and those as thin, more than this share of its pulls. */
 const MOST_THIN_PULLS = 0.05;
 
-const finalMean = (tally: Tally, curve: string): number => meanOfTotal(tally.finalTotal(curve), tally.sums.trials);
-
 /**
  * The means of groups of trials that met one half world. Trial i meets world i mod 32, and a group has up to 8 of them.
  * What is left of a policy's luck in such a mean is kept, since the log's noise alone makes intervals too narrow.
@@ -40,7 +38,7 @@ export class WorldComparison {
     private readonly armNames: readonly string[],
   ) {
     this.#totals = tallies.map((tally) => tally.finalTotal('expected-reward') + tally.earned.remainder);
-    this.#rounds = finalMean(tallies[0], 'matches');
+    this.#rounds = tallies[0].finalMean('matches');
   }
 
   get hasNoWinner(): boolean {
@@ -77,7 +75,7 @@ export class WorldComparison {
   }
 
   #isThin(policy: number): boolean {
-    return finalMean(this.tallies[policy], LOG_CURVES.thin) > MOST_THIN_PULLS * this.#rounds;
+    return this.tallies[policy].finalMean(LOG_CURVES.thin) > MOST_THIN_PULLS * this.#rounds;
   }
 
   /** How much one policy's rate, or its lead over another, differs between halves of the log. */

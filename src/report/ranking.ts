@@ -13,8 +13,10 @@ export function finalOf({ curves }: PolicyResult, curve: string): { mean: number
 }
 
 /** The policies from the best to the worst, by the objective or else the expected reward. */
-export const ranked = ({ policies, experiment }: Pick<Result, 'policies' | 'experiment'>): PolicyResult[] =>
-  policies.toSorted((a, b) => signOf(experiment) * (b.final.difference.mean - a.final.difference.mean));
+export function ranked({ policies, experiment }: Pick<Result, 'policies' | 'experiment'>): PolicyResult[] {
+  const sign = signOf(experiment);
+  return policies.toSorted((a, b) => sign * (b.final.difference.mean - a.final.difference.mean));
+}
 
 /** The objective's curve, unless a ranking has a column for it anyway. */
 export function ownObjectives(

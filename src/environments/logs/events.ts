@@ -1,7 +1,7 @@
 // A log as replay needs it: one entry for each event, with the chance that a match is kept.
 import { LIMITS } from '../../common/limits.ts';
 import { ParamError } from '../../params/validate.ts';
-import { contextCodes } from './cells.ts';
+import { contextCodes, MOST_CONTEXTS } from './cells.ts';
 import { requireNarrowContext } from './columns.ts';
 import { estimatedPropensities, givenPropensities, livesOf } from './propensities.ts';
 import { logRewardFacts, timeStarts } from './reward-facts.ts';
@@ -101,7 +101,7 @@ export function eventsOf(given: LogRows, hasLives: boolean) {
   )
     throw new ParamError(
       'propensity',
-      'the context predicts the logged arm, so the arms were not chosen alike for everyone, and replay needs the column of their chances. Without one, round the context to at most 16 distinct rows.',
+      `the context predicts the logged arm, so the arms were not chosen alike for everyone, and replay needs the column of their chances. Without one, round the context to at most ${MOST_CONTEXTS} distinct rows.`,
     );
   const { least, notices: raised } = floorOf(propensities);
   return {

@@ -35,8 +35,7 @@ const checksum = (name: string, body: Uint8Array): string =>
 
 /**
  * A SHA-256 in hexadecimal, a line of JSON, the bins of the sums, the trials' expected rewards as float64, any whole
- * curves, then each
- * scalar curve's final values as float32.
+ * curves, then each scalar curve's final values as float32.
  */
 export function encodePart(
   name: string,

@@ -113,6 +113,11 @@ const namesRuler = (title: string, names: readonly string[]): Ruler => ({
   ...rulerFor({ title, categories: names }, [], 0),
   labels: names,
 });
+const rowsRuler = (rows: readonly { label: string }[]): Ruler =>
+  namesRuler(
+    '',
+    rows.map(({ label }) => label),
+  );
 const DOWN_THE_SIDE = ['y dir=reverse', 'xmajorgrids'];
 
 function dots({ x, rows, groups }: DotFigure, size: Size, text: Text): Drawn {
@@ -182,10 +187,7 @@ function boxes({ x, boxes: all }: BoxFigure): Drawn {
   );
   return {
     x: across,
-    y: namesRuler(
-      '',
-      all.map(({ label }) => label),
-    ),
+    y: rowsRuler(all),
     inner: 26 * all.length,
     options: DOWN_THE_SIDE,
     body,
@@ -211,10 +213,7 @@ function strips({ x, edges, strips: all }: StripFigure): Drawn {
   ]);
   return {
     x: rulerFor(x, edges, 0),
-    y: namesRuler(
-      '',
-      all.map(({ label }) => label),
-    ),
+    y: rowsRuler(all),
     inner: 34 * all.length,
     options: DOWN_THE_SIDE,
     body,
