@@ -1,7 +1,10 @@
 """The Thompson sampling, KL-UCB and GLR workloads in JAX and Numba. peers.py runs them."""
+
 import math
+from collections.abc import Callable
 
 import numpy as np
+from arrays import Array, State
 
 # name: (arms, horizon, default trials)
 WORKLOADS = {"ts-many": (150, 5000, 128), "klucb-iid": (10, 10000, 2048), "glr-piecewise": (3, 10000, 1024)}
@@ -10,7 +13,7 @@ NEWTON_STEPS = 3
 EPSILON = 1e-6
 
 
-def jax_peer(name, trials):
+def jax_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     import jax
     import jax.numpy as jnp
     from jax.scipy.special import xlogy
@@ -18,7 +21,7 @@ def jax_peer(name, trials):
     arms, horizon, _ = WORKLOADS[name]
     rows, blocks = jnp.arange(trials), jnp.arange(1, horizon // STRIDE + 1)
 
-    def kl_index(count, total, time):
+    def kl_index(count: Array, total: Array, time: Array) -> Array:
         """-ln(1 - q), by Newton's method from above."""
         n = jnp.maximum(count, 1)
         p, d = jnp.clip(total / n, EPSILON, 1 - EPSILON), jnp.log(jnp.maximum(time, 2)) / n
@@ -29,15 +32,15 @@ def jax_peer(name, trials):
             y -= ((1 - p) * y - p * jnp.log(q) - target) / (1 - p / q)
         return jnp.where(count == 0, 2e30, jnp.where(total == count, 1e30, y))
 
-    def highest(key, score):
+    def highest(key: Array, score: Array) -> Array:
         tied = score == score.max(axis=1, keepdims=True)
         rank = jnp.cumsum(tied, axis=1)
         return (rank <= (jax.random.uniform(key, (trials,)) * rank[:, -1])[:, None]).sum(axis=1)
 
-    def likelihood(total, count):
+    def likelihood(total: Array, count: Array) -> Array:
         return xlogy(total, total) + xlogy(count - total, count - total) - xlogy(count, count)
 
-    def step(key, t, state):
+    def step(key: Array, t: Array, state: State) -> State:
         means, count, total, since, sums, regret = state
         keys = jax.random.split(key)
         if name == "ts-many":
@@ -62,7 +65,7 @@ def jax_peer(name, trials):
         return means, count, total, since, sums, regret + means.max(axis=1) - mean
 
     @jax.jit
-    def simulate(key):
+    def simulate(key: Array) -> Array:
         shape, changes = (trials, arms), name == "glr-piecewise"
         means = jnp.tile(jnp.array([0.5, 0.3, 0.4]), (trials, 1)) if changes else jax.random.uniform(key, shape)
         sums = jnp.zeros((*shape, len(blocks) if changes else 0))
@@ -74,7 +77,7 @@ def jax_peer(name, trials):
     return lambda: np.asarray(compiled(key), dtype=np.float64)
 
 
-def numba_trial(name):
+def numba_trial(name: str) -> Callable[[], float]:
     import numba
 
     arms, horizon, _ = WORKLOADS[name]
@@ -83,11 +86,11 @@ def numba_trial(name):
     x_log_x = whole * np.log(np.maximum(whole, 1))
 
     @jit
-    def likelihood(total, count):
+    def likelihood(total: int, count: int) -> float:
         return x_log_x[total] + x_log_x[count - total] - x_log_x[count]
 
     @jit
-    def kl_arm(count, total, time, first):
+    def kl_arm(count: np.ndarray, total: np.ndarray, time: int, first: int) -> int:
         """Starts from the last arm pulled, and solves for another only if it can beat the best so far."""
         log_time = math.log(max(time, 2))
         arm, best, log_q, tied = -1, -1.0, 0.0, 0
@@ -115,7 +118,7 @@ def numba_trial(name):
         return arm
 
     @jit
-    def ts_many():
+    def ts_many() -> float:
         means, wins, losses, regret = np.random.random(arms), np.ones(arms), np.ones(arms), 0.0
         top = means.max()
         for _ in range(horizon):
@@ -132,7 +135,7 @@ def numba_trial(name):
         return regret
 
     @jit
-    def klucb_iid():
+    def klucb_iid() -> float:
         means, count, total = np.random.random(arms), np.zeros(arms, np.int64), np.zeros(arms, np.int64)
         top, arm, regret = means.max(), 0, 0.0
         for t in range(horizon):
@@ -143,7 +146,7 @@ def numba_trial(name):
         return regret
 
     @jit
-    def glr_piecewise():
+    def glr_piecewise() -> float:
         means, count, total = np.array([0.5, 0.3, 0.4]), np.zeros(arms, np.int64), np.zeros(arms, np.int64)
         sums, since, arm, regret = np.zeros((arms, horizon // STRIDE + 1), np.int64), 0, 0, 0.0
         for t in range(horizon):
@@ -164,4 +167,4 @@ def numba_trial(name):
                         break
         return regret
 
-    return dict(zip(WORKLOADS, (ts_many, klucb_iid, glr_piecewise)))[name]
+    return dict(zip(WORKLOADS, (ts_many, klucb_iid, glr_piecewise), strict=True))[name]

@@ -1,7 +1,11 @@
 """The linear UCB workloads in NumPy, JAX and Numba. peers.py runs them."""
+
 import math
+from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
+from arrays import Array, State
 
 # name: (arms, horizon, default trials)
 WORKLOADS = {"linucb-turning": (20, 1000, 1024), "dlinucb-turning": (20, 1000, 1024)}
@@ -9,12 +13,12 @@ SIZE, NOISE_SD, ROTATION, DISCOUNT = 8, 0.5, 2000, 0.99
 f32 = np.float32
 
 
-def thetas(horizon):
+def thetas(horizon: int) -> np.ndarray:
     angles = 2 * math.pi * np.arange(horizon) / ROTATION
     return np.column_stack([np.cos(angles), np.sin(angles), np.zeros((horizon, SIZE - 2))]).astype(f32)
 
 
-def batched_round(xp, name, state, x, noise, theta):
+def batched_round(xp: ModuleType, name: str, state: State, x: Array, noise: Array, theta: Array) -> State:
     """One round of every trial. Plain UCB keeps the inverse by rank-one updates; a discount needs a fresh one."""
     gram, squares, moment, regret = state
     eye, rows = xp.eye(SIZE, dtype=f32), xp.arange(len(x))
@@ -37,15 +41,15 @@ def batched_round(xp, name, state, x, noise, theta):
     return gram, squares, DISCOUNT * moment + paid, regret
 
 
-def first_state(trials):
+def first_state(trials: int) -> State:
     eyes = np.tile(np.eye(SIZE, dtype=f32), (trials, 1, 1))
     return eyes, eyes, np.zeros((trials, SIZE), f32), np.zeros(trials, f32)
 
 
-def numpy_peer(name, trials):
+def numpy_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     arms, horizon, _ = WORKLOADS[name]
 
-    def simulate():
+    def simulate() -> np.ndarray:
         random, state = np.random.Generator(np.random.SFC64(1)), first_state(trials)
         for theta in thetas(horizon):
             x, noise = random.standard_normal((trials, arms, SIZE), f32), random.standard_normal(trials, f32)
@@ -55,19 +59,19 @@ def numpy_peer(name, trials):
     return simulate
 
 
-def jax_peer(name, trials):
+def jax_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     import jax
     import jax.numpy as jnp
 
     arms, horizon, _ = WORKLOADS[name]
 
-    def step(state, given):
+    def step(state: State, given: State) -> tuple[State, None]:
         keys = jax.random.split(given[0])
         x, noise = jax.random.normal(keys[0], (trials, arms, SIZE)), jax.random.normal(keys[1], (trials,))
         return batched_round(jnp, name, state, x, noise, given[1]), None
 
     @jax.jit
-    def simulate(key):
+    def simulate(key: Array) -> Array:
         return jax.lax.scan(step, first_state(trials), (jax.random.split(key, horizon), thetas(horizon)))[0][-1]
 
     key = jax.random.key(1)
@@ -75,7 +79,7 @@ def jax_peer(name, trials):
     return lambda: np.asarray(compiled(key), dtype=np.float64)
 
 
-def numba_trial(name):
+def numba_trial(name: str) -> Callable[[], float]:
     import numba
 
     arms, horizon, _ = WORKLOADS[name]
@@ -83,19 +87,19 @@ def numba_trial(name):
     jit = numba.njit(fastmath=True, error_model="numpy", inline="always")
 
     @jit
-    def inner(a, b):
+    def inner(a: np.ndarray, b: np.ndarray) -> float:
         total = 0.0
         for i in range(SIZE):
             total += a[i] * b[i]
         return total
 
     @jit
-    def times(matrix, vector, out):
+    def times(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
         for i in range(SIZE):
             out[i] = inner(matrix[i], vector)
 
     @jit
-    def invert(matrix, out):
+    def invert(matrix: np.ndarray, out: np.ndarray) -> None:
         """Gauss-Jordan in place, which at this size beats a call to LAPACK."""
         out[:] = matrix
         for k in range(SIZE):
@@ -109,7 +113,7 @@ def numba_trial(name):
                         out[i, j] -= factor * out[k, j]
 
     @numba.njit(fastmath=True, error_model="numpy")
-    def trial():
+    def trial() -> float:
         gram, squares, inverse, spread = np.eye(SIZE), np.eye(SIZE), np.eye(SIZE), np.eye(SIZE)
         moment, estimate, gain, x = np.zeros(SIZE), np.zeros(SIZE), np.zeros(SIZE), np.zeros((arms, SIZE))
         regret = 0.0

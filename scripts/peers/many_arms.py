@@ -2,6 +2,7 @@
 
 Both work out every arm's index in every round. The means are drawn again at four random times.
 """
+
 import math
 from collections.abc import Callable
 from typing import Any
@@ -58,7 +59,12 @@ def jax_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
             chosen = means[rows, segment, arm]
             n, m = count[rows, arm] + 1, mean[rows, arm]
             m += ((jax.random.uniform(keys[1], (trials,)) < chosen) - m) / n
-            return put(count, arm, n), put(mean, arm, m), put(width, arm, n**-0.5), regret + tops[rows, segment] - chosen
+            return (
+                put(count, arm, n),
+                put(mean, arm, m),
+                put(width, arm, n**-0.5),
+                regret + tops[rows, segment] - chosen,
+            )
 
         start = jnp.zeros(shape), jnp.zeros(shape), jnp.full(shape, 1e10), jnp.zeros(trials)
         return jax.lax.fori_loop(0, horizon, step, start)[-1]
@@ -68,7 +74,7 @@ def jax_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     return lambda: np.asarray(compiled(key), dtype=np.float64)
 
 
-def numba_trial(name: str) -> Any:
+def numba_trial(name: str) -> Callable[[], float]:
     import numba
 
     arms, horizon, _ = WORKLOADS[name]

@@ -6,16 +6,19 @@
 Prints one JSON line: trial-steps per second (best of R, compilation excluded), and the mean
 dynamic regret at the horizon with its standard error. ../workloads defines the workloads.
 """
+
 import argparse
 import json
 import math
 import time
-
-import numpy as np
+from collections.abc import Callable
+from types import ModuleType
 
 import everyday
 import linear
 import many_arms
+import numpy as np
+from arrays import Array, State
 
 # name: (arms, horizon, default trials)
 WORKLOADS = {
@@ -33,21 +36,23 @@ XI = 0.6  # ducb-modulated, swucb-piecewise
 TINY = 1e-20  # stands in for a count of zero, so that an unpulled arm ranks first
 
 
-def array_workload(name, xp, rand, put):
+def array_workload(
+    name: str, xp: ModuleType, rand: type, put: Callable[..., Array]
+) -> tuple[Callable[..., State], Callable[..., tuple[State, Array]]]:
     """Returns (init, step) on [trials, arms] arrays; `xp` is numpy or jax.numpy."""
     arms = WORKLOADS[name][0]
     f32 = xp.float32
 
-    def pick(table, arm):
+    def pick(table: Array, arm: Array) -> Array:
         return xp.take_along_axis(table, arm[:, None], axis=1)[:, 0]
 
     if name == "ucb-iid":
         means = xp.arange(1, arms + 1, dtype=f32) / arms
 
-        def init(key, n):
+        def init(key: Array, n: int) -> State:
             return xp.zeros((n, arms), f32), xp.zeros((n, arms), f32), xp.full((n, arms), 1e10, f32)
 
-        def step(key, t, state):
+        def step(key: Array, t: Array, state: State) -> tuple[State, Array]:
             count, mean, width = state
             arm = xp.argmax(mean + xp.sqrt(f32(ALPHA) * xp.log(f32(t + 2))) * width, axis=1)
             reward = (rand.uniform(key, 0, arm.shape) < means[arm]).astype(f32)
@@ -58,10 +63,10 @@ def array_workload(name, xp, rand, put):
     elif name == "ts-ar1":
         drift = math.sqrt(1 - GAMMA**2)
 
-        def init(key, n):
+        def init(key: Array, n: int) -> State:
             return rand.normal(key, 0, (n, arms)), xp.zeros((n, arms), f32), xp.ones((n, arms), f32)
 
-        def step(key, t, state):
+        def step(key: Array, t: Array, state: State) -> tuple[State, Array]:
             theta, mean, var = state
             arm = xp.argmax(mean + xp.sqrt(var) * rand.normal(key, 0, theta.shape), axis=1)
             chosen, m, v = pick(theta, arm), pick(mean, arm), pick(var, arm)
@@ -73,10 +78,10 @@ def array_workload(name, xp, rand, put):
 
     elif name == "ducb-modulated":
 
-        def init(key, n):
+        def init(key: Array, n: int) -> State:
             return rand.uniform(key, 0, (n, arms)), xp.zeros((n, arms), f32), xp.zeros((n, arms), f32)
 
-        def step(key, t, state):
+        def step(key: Array, t: Array, state: State) -> tuple[State, Array]:
             theta, count, total = state
             mass = (1 - f32(DISCOUNT) ** f32(t)) / f32(1 - DISCOUNT)
             inverse = 1 / xp.maximum(count, f32(TINY))
@@ -92,11 +97,11 @@ def array_workload(name, xp, rand, put):
 
     else:
 
-        def init(key, n):
+        def init(key: Array, n: int) -> State:
             ring = xp.full((WINDOW, n), -1, xp.int32), xp.zeros((WINDOW, n), f32)
             return xp.zeros((n, arms), f32), xp.zeros((n, arms), f32), *ring, ring[0][0], ring[1][0]
 
-        def step(key, t, state):
+        def step(key: Array, t: Array, state: State) -> tuple[State, Array]:
             count, total, past_arm, past_reward, oldest_arm, oldest_reward = state
             third = xp.where((t >= 3000) & (t < 5000), f32(0.9), f32(0.4))
             means = xp.stack([f32(0.5), f32(0.3), third])
@@ -115,7 +120,7 @@ def array_workload(name, xp, rand, put):
     return init, step
 
 
-def numpy_peer(name, trials):
+def numpy_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     if name in linear.WORKLOADS:
         return linear.numpy_peer(name, trials)
     horizon = WORKLOADS[name][1]
@@ -126,18 +131,18 @@ def numpy_peer(name, trials):
 
     rows = np.arange(trials)
 
-    def put(table, arm, value):
+    def put(table: Array, arm: Array, value: Array) -> Array:
         table[rows, arm] = value
         return table
 
-    def put_row(table, row, value):
+    def put_row(table: Array, row: Array, value: Array) -> Array:
         table[row] = value
         return table
 
     put.row = put_row
     init, step = array_workload(name, np, Rand, put)
 
-    def run():
+    def run() -> np.ndarray:
         rng = np.random.default_rng(1)
         state, regret = init(rng, trials), np.zeros(trials)
         for t in range(horizon):
@@ -148,7 +153,7 @@ def numpy_peer(name, trials):
     return run
 
 
-def jax_peer(name, trials):
+def jax_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     if name not in WORKLOADS:
         return MODULE_OF[name].jax_peer(name, trials)
 
@@ -161,15 +166,15 @@ def jax_peer(name, trials):
         uniform = staticmethod(lambda key, i, shape: jax.random.uniform(jax.random.fold_in(key, i), shape))
         normal = staticmethod(lambda key, i, shape: jax.random.normal(jax.random.fold_in(key, i), shape))
 
-    def put(table, arm, value):
+    def put(table: Array, arm: Array, value: Array) -> Array:
         return table.at[jnp.arange(trials), arm].set(value, unique_indices=True, indices_are_sorted=True)
 
     put.row = lambda table, row, value: table.at[row].set(value)
     init, step = array_workload(name, jnp, Rand, put)
 
     @jax.jit
-    def simulate(key):
-        def body(t, carry):
+    def simulate(key: Array) -> Array:
+        def body(t: Array, carry: tuple[State, Array]) -> tuple[State, Array]:
             state, gap = step(jax.random.fold_in(key, t + 1), t, carry[0])
             return state, carry[1] + gap
 
@@ -181,7 +186,7 @@ def jax_peer(name, trials):
     return lambda: np.asarray(compiled(key), dtype=np.float64)
 
 
-def numba_trial(name):
+def numba_trial(name: str) -> Callable[[], float]:
     import numba
 
     arms, horizon, _ = WORKLOADS[name]
@@ -189,7 +194,7 @@ def numba_trial(name):
     f32 = np.float32
 
     @jit
-    def ucb_iid():
+    def ucb_iid() -> float:
         count, mean, width = np.zeros(arms, f32), np.zeros(arms, f32), np.full(arms, 1e10, f32)
         regret = 0.0
         for t in range(horizon):
@@ -206,7 +211,7 @@ def numba_trial(name):
         return regret
 
     @jit
-    def ts_ar1():
+    def ts_ar1() -> float:
         theta, mean, var = np.random.standard_normal(arms), np.zeros(arms), np.ones(arms)
         drift, regret = math.sqrt(1 - GAMMA**2), 0.0
         for _ in range(horizon):
@@ -227,7 +232,7 @@ def numba_trial(name):
         return regret
 
     @jit
-    def best_index(count, total, bonus):
+    def best_index(count: np.ndarray, total: np.ndarray, bonus: float) -> int:
         arm, best = 0, f32(-1)
         for a in range(arms):
             inverse = f32(1) / max(count[a], f32(TINY))
@@ -237,7 +242,7 @@ def numba_trial(name):
         return arm
 
     @jit
-    def ducb_modulated():
+    def ducb_modulated() -> float:
         theta, count, total = np.random.random(arms), np.zeros(arms, f32), np.zeros(arms, f32)
         mass, regret = 0.0, 0.0
         for _ in range(horizon):
@@ -257,7 +262,7 @@ def numba_trial(name):
         return regret
 
     @jit
-    def swucb_piecewise():
+    def swucb_piecewise() -> float:
         count, total = np.zeros(arms, f32), np.zeros(arms, f32)
         past_arm, past_reward = np.zeros(WINDOW, np.int32), np.zeros(WINDOW, f32)
         means, regret = np.array([0.5, 0.3, 0.4]), 0.0
@@ -274,16 +279,16 @@ def numba_trial(name):
             regret += max(means[0], means[2]) - means[arm]
         return regret
 
-    return dict(zip(WORKLOADS, (ucb_iid, ts_ar1, ducb_modulated, swucb_piecewise)))[name]
+    return dict(zip(WORKLOADS, (ucb_iid, ts_ar1, ducb_modulated, swucb_piecewise), strict=True))[name]
 
 
-def numba_peer(name, trials):
+def numba_peer(name: str, trials: int) -> Callable[[], np.ndarray]:
     import numba
 
     trial = numba_trial(name) if name in WORKLOADS else MODULE_OF[name].numba_trial(name)
 
     @numba.njit(parallel=True)
-    def simulate(n):
+    def simulate(n: int) -> np.ndarray:
         regret = np.empty(n)
         for i in numba.prange(n):
             regret[i] = trial()
@@ -296,7 +301,7 @@ def numba_peer(name, trials):
 PEERS = {"numpy": numpy_peer, "jax": jax_peer, "numba": numba_peer}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer", choices=PEERS)
     workloads = {**WORKLOADS, **everyday.WORKLOADS, **linear.WORKLOADS, **many_arms.WORKLOADS}
@@ -315,13 +320,20 @@ def main():
         regret = run()
         timings.append((time.perf_counter() - wall, time.process_time() - cpu))
     seconds, cpu_seconds = min(timings)
-    print(json.dumps({
-        "peer": args.peer, "workload": args.workload, "trials": trials,
-        "seconds": round(seconds, 4), "cpuSeconds": round(cpu_seconds, 4),
-        "stepsPerSecond": round(trials * horizon / seconds),
-        "regret": round(float(regret.mean()), 3),
-        "regretSe": round(float(regret.std(ddof=1) / math.sqrt(trials)), 3),
-    }))
+    print(
+        json.dumps(
+            {
+                "peer": args.peer,
+                "workload": args.workload,
+                "trials": trials,
+                "seconds": round(seconds, 4),
+                "cpuSeconds": round(cpu_seconds, 4),
+                "stepsPerSecond": round(trials * horizon / seconds),
+                "regret": round(float(regret.mean()), 3),
+                "regretSe": round(float(regret.std(ddof=1) / math.sqrt(trials)), 3),
+            }
+        )
+    )
 
 
 if __name__ == "__main__":
