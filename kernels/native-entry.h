@@ -80,3 +80,13 @@ void run_trials(const Job *job, Worker *worker, uint64_t from, uint64_t to) {
   }
   __atomic_fetch_add(&worker->control->steps_done, unreported, __ATOMIC_RELAXED);
 }
+
+// Moves on trials whose state the caller holds. Each group of lanes has `rows` rows: its state, then its records.
+void advance_held(const int *args, int *memory, uint32_t state_rows, uint32_t rows, uint32_t first_trial, uint32_t trials,
+                  uint32_t key0, uint32_t key1, int from, int to) {
+  const Job job = {.args = args, .first_trial = first_trial, .key0 = key0, .key1 = key1};
+  for (uint64_t group = 0; group < trials; group += LANES) {
+    Worker worker = {.state = memory + group * rows, .records = memory + group * rows + (uint64_t)state_rows * LANES};
+    advance_group(&job, &worker, group, 0, from, to);
+  }
+}

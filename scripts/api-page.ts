@@ -11,7 +11,7 @@ const EXAMPLES = 'examples/plugins/parts.ts';
 const SECTIONS: [title: string, folder: RegExp][] = [
   ['Running experiments', /^src\/(node|browser)\//],
   ['Experiments and results', /^src\/(experiment|study|report|runtime|theory|common|library)/],
-  ['Defining models', /^src\/(bandit|environments|inference)\//],
+  ['Defining models', /^src\/(bandit|environments|inference|policies\/host)\//],
   ['Parts of a policy', /^src\/policies\//],
   ['Parameters', /^(src\/params|node_modules)\//],
   ['The tensor language', /^src\/tensor\//],

@@ -44,6 +44,8 @@ export {
 } from './bandit/policy.ts';
 export type { Action, Decision, Feedback, Observation, Pulls } from './bandit/round.ts';
 export { type Changes, wrap } from './bandit/wrap.ts';
+export { type HostPolicyDefinition, defineHostPolicy } from './policies/host/definition.ts';
+export type { HostDecision, HostFeedback, HostPolicy, HostSetting } from './policies/host/protocol.ts';
 export { cyclicPull, randomPull } from './policies/parts/exploration.ts';
 export { growingIndexPolicy } from './policies/parts/growing-index.ts';
 export { growingWeights } from './policies/parts/growing-weights.ts';

@@ -23,6 +23,8 @@ export interface BanditFacts {
   readonly isDelayed?: boolean;
   /** Feedback can arrive in another order than the pulls. */
   readonly isReordered?: boolean;
+  /** @internal The longest delay less the shortest. One more round of feedback than this can arrive at once. */
+  readonly delaySpread?: number;
   /** Where it is known: the share of the rounds in which each arm is available. */
   readonly availableShares?: readonly number[];
   /** The true means are unknown, as in a log. `means` gives what each pull is credited with, which no policy may see. */

@@ -15,6 +15,9 @@ export interface PolicyFacts {
   readonly annotations?: Readonly<Record<symbol, unknown>>;
 }
 
+/** Annotates a policy whose state is on the host. What the kernel keeps for it says nothing to a user. */
+export const ON_HOST = Symbol('on host');
+
 /** What a policy may do besides acting and learning. */
 export interface PolicyHooks<S extends State> {
   /**
@@ -66,6 +69,10 @@ export interface PolicySetting {
   readonly environment: BanditFacts;
   /** The environment with some parameters changed, or another one if `patch` has a `type`. */
   environmentWith(patch: Readonly<Record<string, unknown>>): BanditFacts;
+  /** @internal The simulation's own rounds. In the replay of a log, `horizon` counts only those that a policy can match. */
+  readonly rounds?: number;
+  /** @internal The policy is part of another. */
+  readonly isBase?: boolean;
   /** The policy is the base of a restart rule. */
   readonly restarted?: boolean;
   /** The rounds between its updates, under `updateEvery`. */

@@ -14,6 +14,7 @@ import {
 import { checkpointWidth, columnNames, type Program, ProgramBuilder } from '../tensor/program.ts';
 import type { Environment } from './environment.ts';
 import { asMetric, type Metric } from './metric.ts';
+import { ON_HOST } from './policy.ts';
 import { overPlays } from './rewards.ts';
 import { FAULTS, type Rollout, traceRounds } from './rollout.ts';
 
@@ -138,7 +139,7 @@ export function trialTraceProgram(rollout: Rollout, mostValues: number): Program
     const columns: Record<string, Tensor> = {};
     mapState(metrics.latest, (leaf, path) => (columns[path] = leaf));
     // State along a resizable axis, such as a window, is left out: it only repeats earlier rows.
-    mapState({ state: policy }, (leaf, path) =>
+    mapState({ state: ON_HOST in rollout.policy.annotations ? undefined : policy }, (leaf, path) =>
       leaf.axes.some(({ resizable }) => resizable) ? leaf : (columns[path] = leaf),
     );
     return builder.finish(

@@ -14,6 +14,7 @@ import type { Host } from '../library/host.ts';
 import { checkOptions, named } from '../library/options.ts';
 import { ParamError } from '../params/validate.ts';
 import { openWebWasm } from '../runtime/web/web-host.ts';
+import { withInputs } from '../runtime/with-inputs.ts';
 import { type DataFiles, filesFrom } from './files.ts';
 
 /** What every call takes in a browser. */
@@ -53,5 +54,5 @@ export function checkedInBrowser<Options extends BrowserOptions>(options: Option
 export const browserHost = ({ plugins, files, threads }: BrowserOptions): Host => ({
   guard: (work) => work(),
   withModels: async (work) => work(catalogueWith(plugins), await filesFrom(files)),
-  openBackend: () => openWebWasm({ threads }),
+  openBackend: async () => withInputs(await openWebWasm({ threads })),
 });

@@ -6,6 +6,7 @@ import { doctorCommand } from './commands/doctor.ts';
 import { listCommand } from './commands/list.ts';
 import { mergeCommand } from './commands/merge.ts';
 import { PAPER_COMMANDS } from './commands/papers.ts';
+import { pipeCommand } from './commands/pipe.ts';
 import { playgroundCommand } from './commands/playground.ts';
 import { reportCommand } from './commands/report.ts';
 import { runCommand } from './commands/run.ts';
@@ -23,6 +24,7 @@ const COMMANDS = [
   playgroundCommand,
   listCommand,
   doctorCommand,
+  pipeCommand,
 ];
 
 watchTerminal();

@@ -1,4 +1,4 @@
-import { codeOf, InputError, messageOf, RunError } from '../common/errors.ts';
+import { codeOf, HostPolicyError, InputError, messageOf, RunError } from '../common/errors.ts';
 
 /** The command line itself is malformed. */
 export class UsageError extends InputError {}
@@ -73,5 +73,9 @@ export async function exitStatusFor(error: unknown, namesByCommand: readonly (re
   }
   const expected = error instanceof InputError || error instanceof RunError;
   say(`driftarm: ${!expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error)}`);
+  if (error instanceof HostPolicyError) {
+    const { userFrames } = await import('../experiment/user-errors.ts');
+    for (const { file, line } of userFrames(error.cause)) say(`  at ${file}:${line}`);
+  }
   return error instanceof InputError ? 2 : 1;
 }

@@ -8,6 +8,9 @@ export class RunError extends Error {
   override name = 'RunError';
 }
 
+/** A host policy has failed. An exception from its own code is the `cause`. */
+export class HostPolicyError extends RunError {}
+
 export const messageOf = (error: unknown): string =>
   typeof error === 'object' && error !== null && 'message' in error ? String(error.message) : String(error);
 

@@ -10,6 +10,8 @@ export const LIMITS = {
   /** Picking them takes time in proportion to the plays times the arms. */
   plays: 256,
   policies: 1000,
+  /** The trials that one instance of a host policy plays. */
+  blockTrials: 2 ** 16,
   /** Checkpoints times curves, for one policy. */
   curvePoints: 250_000,
   keptTrials: 2 ** 16,

@@ -1,5 +1,6 @@
 import type { Axis } from '../tensor/axis.ts';
 import { axesInvolved, axisIdentity, describeNode, memoized, numbering, topologicalOrder } from '../tensor/graph.ts';
+import { inputsOf } from '../tensor/input.ts';
 import type { Node } from '../tensor/node.ts';
 import { nodesOf, type Program } from '../tensor/program.ts';
 import { checkConvergence } from './ir/convergence.ts';
@@ -42,7 +43,7 @@ export function kernelFor(program: Program, { spread = false } = {}): Kernel {
   const inRounds = nodesInRounds(program);
   const isUnrolled = chooseUnrolledAxes(inRounds);
   const axes = [...new Map(nodes.flatMap(axesInvolved).map((axis) => [axisIdentity(axis), axis])).values()];
-  const inventory = { program, params: nodes.filter(({ op }) => op === 'param'), axes };
+  const inventory = { program, params: nodes.filter(({ op }) => op === 'param'), inputs: inputsOf(program), axes };
   const structure = `${spread} ${structureOf(program, nodes, isUnrolled)}`;
   const lowered = byStructure.get(structure) ?? lower(inventory, isUnrolled, spread);
   if (byStructure.size >= MOST_REMEMBERED) byStructure.clear();
@@ -100,7 +101,8 @@ function structureOf({ scans, curves }: Program, nodes: Node[], isUnrolled: IsUn
 }
 
 function lower(inventory: Inventory, isUnrolled: IsUnrolled, spread: boolean): Lowered {
-  const program = cacheIncrementally(inventory.program);
+  // The layout knows inputs by their nodes, which a rewrite would replace. The host's answers take most of the time anyway.
+  const program = inventory.inputs.length > 0 ? inventory.program : cacheIncrementally(inventory.program);
   const analysis = new Analysis(program, isUnrolled, spread);
   const [staged, unlent] = [new Set<Node>(), new Set<Node>()];
   for (;;) {

@@ -3,7 +3,7 @@ import { LIMITS } from '../common/limits.ts';
 import { withAvailability } from '../environments/availability.ts';
 import { withAnyPulls } from '../environments/pulls.ts';
 import { ParamError } from '../params/validate.ts';
-import { canReorder, hasEffect } from '../policies/wrappers/delay-queue.ts';
+import { canReorder, hasEffect, spreadOf } from '../policies/wrappers/delay-queue.ts';
 import { describeAxes, withoutAxes } from '../tensor/axis.ts';
 import { type Axis, axis, intZeros, ModelError, Tensor } from '../tensor/index.ts';
 import { ProgramBuilder } from '../tensor/program.ts';
@@ -78,6 +78,7 @@ export function withRounds(
     ...withAvailability(given, availability),
     isDelayed: hasEffect(delay),
     isReordered: canReorder(delay),
+    delaySpread: spreadOf(delay),
   };
   if (plays > 1) return withAnyPulls({ ...open, plays: axis('plays', plays) }, 'plays');
   // Where the shares are known, every round has an available arm.

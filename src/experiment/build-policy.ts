@@ -29,7 +29,7 @@ export function buildPolicy(
   given: unknown,
   recipe: Recipe,
   setting: Setting,
-  { delay = 0, curves }: FullExperiment,
+  { delay = 0, curves, horizon }: FullExperiment,
 ): CompletePolicy {
   const { environment } = setting;
   const { hidesMeans, plays, shows } = environment;
@@ -39,7 +39,7 @@ export function buildPolicy(
     events: curves.includes(DETECTION_CURVES.detections) && 'the detections',
     curves: curves.includes(restarts.name) && 'the restarts curve',
   };
-  return buildNested(given, { recipe, needs }, setting, 0, (own) => {
+  return buildNested(given, { recipe, needs }, { ...setting, rounds: horizon }, 0, (own) => {
     const told = own.knows.find((what) => what === 'true means' || what === 'change times');
     if (hidesMeans && told) throw new ParamError('', `is told the ${told}, which a log does not have.`);
     const policy = plays || shows?.available ? pullByPull(own, environment) : own;
@@ -72,7 +72,7 @@ function buildNested(
   if (depth > 0 && spec.label !== undefined) throw new ParamError('label', 'belongs on the outer policy.');
   const bases: CompletePolicy[] = [];
   const updateEvery = Number(spec.updateEvery ?? 1);
-  const setting = { ...outer, batch: Math.max(outer.batch ?? 1, updateEvery) };
+  const setting = { ...outer, isBase: depth > 0, batch: Math.max(outer.batch ?? 1, updateEvery) };
   const policy: PolicySetting['policy'] = (part, options) => {
     const base = buildNested(part, building, { ...setting, ...options }, depth + 1);
     bases.push(base);

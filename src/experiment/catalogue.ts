@@ -37,7 +37,7 @@ export const BUILT_IN: Catalogue = {
 export type CatalogueEntry = Catalogue[keyof Catalogue][number];
 
 const KINDS: readonly unknown[] = ['policy', 'environment', 'regret', 'metric'];
-export const DEFINERS = 'definePolicy, defineEnvironment, defineRegret or defineMetric';
+export const DEFINERS = 'definePolicy, defineHostPolicy, defineEnvironment, defineRegret or defineMetric';
 
 export const isEntry = (value: unknown): value is CatalogueEntry =>
   isRecord(value) && KINDS.includes(value.kind) && typeof value.create === 'function';

@@ -5,6 +5,7 @@ import { traceRounds } from '../bandit/rollout.ts';
 import { filled } from '../common/arrays.ts';
 import { type Backend, wholeTrial } from '../runtime/backend.ts';
 import { Tensor, axis, iota, zeros } from '../tensor/index.ts';
+import { inputsOf } from '../tensor/input.ts';
 import { ProgramBuilder, checkpointWidth } from '../tensor/program.ts';
 import type { Plan } from './plan.ts';
 import { checkpointRounds } from './schema.ts';
@@ -51,6 +52,10 @@ function tallies({ arms, plays }: Environment): Metric<Record<'pulls' | 'absence
   };
 }
 
+/** The first policy that is not a host policy, or -1. One trial of a host policy would cost a whole block. */
+export const cheapestToSample = ({ policies }: Plan): number =>
+  policies.findIndex(({ program }) => inputsOf(program).length === 0);
+
 export async function sampleTrial(
   plan: Plan,
   backend: Backend,
@@ -74,7 +79,8 @@ export async function sampleTrial(
     rounds,
   );
   await backend.prepare([program], signal);
-  const [{ kept }] = await backend.run([wholeTrial(program, plan.key, trial - 1)], { signal });
+  const job = wholeTrial(program, plan.key, trial - 1, plan.outline.experiment.trials);
+  const [{ kept }] = await backend.run([job], { signal });
   const width = checkpointWidth(program);
   const column = (position: number): number[] => rounds.map((_, at) => kept[at * width + position]);
   const [means, pulls, absences, restarts] = byArm.map((_, i) =>

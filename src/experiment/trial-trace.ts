@@ -35,7 +35,7 @@ export async function traceTrial(
   }
   const programs = plan.policies.map(({ rollout }) => trialTraceProgram(rollout, LIMITS.traceValues));
   await backend.prepare(programs, signal);
-  const jobs = programs.map((program) => wholeTrial(program, plan.key, trial - 1));
+  const jobs = programs.map((program) => wholeTrial(program, plan.key, trial - 1, trials));
   return (await backend.run(jobs, { signal })).map(({ kept }, i) => {
     const { label } = plan.policies[i].spec;
     const rounds = programs[i].checkpoints.length;

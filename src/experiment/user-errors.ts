@@ -16,11 +16,18 @@ const FRAMES_KEPT = 40;
 
 const isUsers = (place: string): boolean => !place.startsWith(OWN_FOLDER) && !place.includes('node_modules');
 
-/** The innermost file:line of a stack that is in the user's model, and not in the program that called ours. */
-function userLine(error: unknown): string | undefined {
+/** The frames of a stack that are in the user's model, and not in the program that called ours, innermost first. */
+export function userFrames(error: unknown): { file: string; line: string }[] {
   const [stack] = String(isRecord(error) ? error.stack : '').split(/^\s+at (?:tracing|loadFile) /m);
-  return [...stack.matchAll(FRAME)].map(([, file, line]) => `${plainPath(file)}:${line}`).find(isUsers);
+  return [...stack.matchAll(FRAME)]
+    .map(([, file, line]) => ({ file: plainPath(file), line }))
+    .filter(({ file }) => isUsers(file));
 }
+
+const userLine = (error: unknown): string | undefined =>
+  userFrames(error)
+    .map(({ file, line }) => `${file}:${line}`)
+    .at(0);
 
 /** The file:line:column that is calling the tensor language now, if that is in a user's model and not in ours. */
 export function callerOfTensors(): string | undefined {

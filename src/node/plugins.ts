@@ -13,11 +13,13 @@ import {
 import { withChecks } from '../experiment/plugin-checks.ts';
 import { describeUserError } from '../experiment/user-errors.ts';
 import { isRecord } from '../params/validate.ts';
+import { hostOriginOf } from '../policies/host/definition.ts';
+import { hostSource, type PluginSource, withUnixLines } from './plugin-source.ts';
 
-const sources = new WeakMap<CatalogueEntry, string>();
+const sources = new WeakMap<CatalogueEntry, PluginSource>();
 
-/** The text of the file that an entry came from, if it came from one. */
-export const sourceOf = (entry: CatalogueEntry): string | undefined => sources.get(entry);
+/** A traced model that was given as an object has none. */
+export const sourceOf = (entry: CatalogueEntry): PluginSource | undefined => sources.get(entry);
 
 async function loadFile(path: string): Promise<{ entries: CatalogueEntry[]; source?: string }> {
   const file = resolve(path);
@@ -57,7 +59,9 @@ export async function loadPlugins(plugins: readonly Plugin[]): Promise<Catalogue
     for (const entry of entries.filter((one) => !isBuiltIn(one))) {
       const own = withChecks(entry);
       checked.set(entry, own);
-      if (source !== undefined) sources.set(own, source.replace(/\r\n/g, '\n'));
+      const origin = hostOriginOf(entry);
+      if (origin) sources.set(own, await hostSource(origin, typeof plugin === 'string' ? resolve(plugin) : undefined));
+      else if (source !== undefined) sources.set(own, { own: withUnixLines(source) });
     }
   }
   return [...checked.values()];

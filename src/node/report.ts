@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, RunError } from '../common/errors.ts';
 import { VERSION } from '../common/version.ts';
+import { BUILT_IN, type FullSpec } from '../experiment/catalogue.ts';
 import { correctionsSince } from '../experiment/corrections.ts';
 import type { Result } from '../experiment/result.ts';
-import { type SampleTrial, sampleTrial } from '../experiment/sample-trial.ts';
+import { cheapestToSample, type SampleTrial, sampleTrial } from '../experiment/sample-trial.ts';
 import { checkPresentation, type Presentation } from '../report/presentation.ts';
 import { type RunContext, runReport } from '../report/run-report.ts';
 import { sweepReport } from '../report/sweep-report.ts';
@@ -38,7 +39,9 @@ async function sampleAgain(
   options: ReportOptions,
   caller: Caller,
 ): Promise<SampleTrial | undefined> {
-  const first = { ...experiment, policies: experiment.policies.slice(0, 1), regret: [], curves: [] };
+  const needsNoPlugin = ({ type }: FullSpec): boolean => BUILT_IN.policies.some((one) => one.type === type);
+  const policies = [experiment.policies.find(needsNoPlugin) ?? experiment.policies[0]];
+  const first = { ...experiment, policies, regret: [], curves: [] };
   try {
     if (version !== VERSION) throw new InputError(`the result is from driftarm ${version}.`);
     const planned = await planRequested(
@@ -46,7 +49,8 @@ async function sampleAgain(
       {},
       caller,
     );
-    return await sampleTrial(planned.grid.cells[0].plan, await planned.backend(), options.signal);
+    const [{ plan }] = planned.grid.cells;
+    return cheapestToSample(plan) < 0 ? undefined : await sampleTrial(plan, await planned.backend(), options.signal);
   } catch (error) {
     if (!(error instanceof InputError || error instanceof RunError)) throw error;
     options.onNotice?.(`The sample trial is left out: ${error.message}`);

@@ -15,6 +15,11 @@ export interface Job {
   readonly key: PhiloxKey;
   readonly firstTrial: number;
   readonly trials: number;
+  /**
+   * With inputs, a trial runs with all the others of its block. This is where the run's trials end, and so its last
+   * block; by default where the job ends.
+   */
+  readonly lastBlockEnd?: number;
   /** Slots whose values are wanted trial by trial, for the job's first `trials` trials. */
   readonly keep: { readonly fromSlot: number; readonly slots: number; readonly trials: number };
 }
@@ -25,6 +30,8 @@ export interface JobResult {
   readonly kept: Float32Array;
   /** On a GPU: the numbers of the trials that the CPU ran too, with the same bits. */
   readonly checked?: number[];
+  /** What ran the job, if the backend may have left it to another. */
+  readonly backend?: BackendInfo;
 }
 
 export interface RunControl {
@@ -51,6 +58,17 @@ export interface BackendSettings {
   devices?: readonly number[];
 }
 
+/** Trials of a program with inputs, whose state stays in the caller's memory between rounds. */
+export interface HeldTrials {
+  readonly lanes: number;
+  /** [group of lanes][row][lane] */
+  readonly words: Int32Array;
+  /** Plays these rounds, on the calling thread. From 0 it first sets the state. */
+  advance(from: number, to: number): void;
+}
+
+export type Hold = (program: Program, key: PhiloxKey, firstTrial: number, trials: number) => Promise<HeldTrials>;
+
 /** Runs programs. It knows nothing about bandits. */
 export interface Backend {
   readonly info: BackendInfo;
@@ -63,6 +81,8 @@ export interface Backend {
   /** Does any compiling now, so that `run` can be timed alone. `trials` are those to come, over all the programs. */
   prepare(programs: readonly Program[], signal?: AbortSignal, trials?: number): Promise<void>;
   run(jobs: readonly Job[], control?: RunControl): Promise<JobResult[]>;
+  /** On a CPU: what `withInputs` runs a program with inputs by. */
+  readonly hold?: Hold;
 }
 
 /** A backend cannot work on this machine. The message gives the cause and the remedy. */
@@ -110,11 +130,12 @@ export const formatBytes = (bytes: number): string =>
 
 export const KEEP_NOTHING: Job['keep'] = { fromSlot: 0, slots: 0, trials: 0 };
 
-/** One trial, counted from 0, with every value that it records. */
-export const wholeTrial = (program: Program, key: PhiloxKey, trial: number): Job => ({
+/** One trial, counted from 0, of a run of `outOf`, with every value that it records. */
+export const wholeTrial = (program: Program, key: PhiloxKey, trial: number, outOf?: number): Job => ({
   program,
   key,
   firstTrial: trial,
   trials: 1,
+  lastBlockEnd: outOf,
   keep: { fromSlot: 0, slots: slotCount(program), trials: 1 },
 });

@@ -4,6 +4,7 @@ import { LIMITS } from '../common/limits.ts';
 import { validate } from '../params/validate.ts';
 import { type Backend, BACKEND_NAMES, type BackendName, type BackendSettings, BackendUnavailable } from './backend.ts';
 import { recovering } from './recovering.ts';
+import { withInputs } from './with-inputs.ts';
 
 export interface BackendChoice extends BackendSettings {
   /** `auto`, the default unless DRIFTARM_BACKEND names another, takes the fastest that works. A backend asked for by name never falls back. */
@@ -54,11 +55,12 @@ async function usualBackend(): Promise<BackendChoice['backend'] & string> {
 export async function chooseBackend(choice: BackendChoice & { onNotice?: (notice: string) => void }): Promise<Backend> {
   const { backend: given, requireGpu, ...settings } = checkChoice(choice);
   const wanted = given ?? (requireGpu || settings.devices ? 'auto' : await usualBackend());
-  if (wanted !== 'auto') return firstThatWorks([wanted], settings, requireGpu);
+  const openCpu = (): Promise<Backend> => firstThatWorks(['native', 'wasm'], settings);
+  if (wanted !== 'auto') return withInputs(await firstThatWorks([wanted], settings, requireGpu), openCpu);
   // `devices` implies cuda, so there is no fallback to a CPU.
   const open = (): Promise<Backend> =>
     firstThatWorks(settings.devices ? ['cuda'] : BACKEND_NAMES, settings, requireGpu);
-  return recovering(await open(), open, choice.onNotice);
+  return withInputs(recovering(await open(), open, choice.onNotice), openCpu);
 }
 
 async function firstThatWorks(

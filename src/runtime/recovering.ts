@@ -35,6 +35,7 @@ export function recovering(
       return [...notices];
     },
     details: first.details,
+    hold: first.hold,
     prepare: (...request) => current.prepare(...request),
     async run(jobs, control) {
       for (;;) {

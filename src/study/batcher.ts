@@ -38,7 +38,8 @@ export class Batcher {
     this.#secondsDone += seconds;
     const aim = Math.min(BATCH_SECONDS.most, Math.max(BATCH_SECONDS.least, this.#secondsDone / 20));
     const batch = this.#take(this.#lastCost * Math.min(MOST_GROWTH, aim / seconds));
-    this.#lastCost = costOf(batch);
+    // A host policy's time says nothing of the kernels' speed, so after one the batches start small again.
+    this.#lastCost = batch[0]?.unit.blockTrials ? 0 : costOf(batch);
     return batch;
   }
 
@@ -53,6 +54,14 @@ export class Batcher {
     while (this.#position < this.fusedGroups.length && hasRoom()) {
       const { spans, program } = this.fusedGroups[this.#position];
       const [from, end] = [spans[0].from + this.#taken, spans[0].to];
+      const { unit } = spans[0];
+      if (unit.blockTrials) {
+        // A host policy may fail in any round, so each of its blocks is a batch, and all before it are saved.
+        if (batch.length > 0) break;
+        const to = Math.min(end, from + unit.blockTrials);
+        [this.#position, this.#taken] = to < end ? [this.#position, to - spans[0].from] : [this.#position + 1, 0];
+        return [{ unit, from, to }];
+      }
       const trialCost = total(spans.map(({ unit }) => unit.cost));
       const wanted = Math.ceil(Math.max(1, (budget - cost) / trialCost / this.#fewest)) * this.#fewest;
       const most = Math.min(Math.ceil(this.mostTrials / spans.length), this.backend.blockTrials);
@@ -60,7 +69,7 @@ export class Batcher {
       const size = Math.min(most, end - from <= 2 * wanted ? end - from : wanted);
       batch.push(...spans.map(({ unit }) => ({ unit, from, to: from + size })));
       [cost, trials, slots] = [cost + size * trialCost, trials + size * spans.length, slots + slotCount(program)];
-      keptValues += Math.max(0, Math.min(size, (spans[0].unit.keptTrials ?? 0) - from)) * slotCount(program);
+      keptValues += Math.max(0, Math.min(size, (unit.keptTrials ?? 0) - from)) * slotCount(program);
       this.#taken += size;
       if (from + size < end) break;
       [this.#position, this.#taken] = [this.#position + 1, 0];

@@ -36,7 +36,8 @@ export function fuseSpans(spans: readonly Span[], workOf: (unit: Unit) => Work, 
   const counts = new Map<Unit, number>();
   for (const { unit } of spans) counts.set(unit, (counts.get(unit) ?? 0) + 1);
   const isWorthTrying = ['native', 'wasm'].includes(info.name) && costOf(spans) >= LEAST_COST.all;
-  const mayShare = (span: Span): boolean => counts.get(span.unit) === 1 && costOf([span]) >= LEAST_COST.span;
+  const mayShare = (span: Span): boolean =>
+    !span.unit.blockTrials && counts.get(span.unit) === 1 && costOf([span]) >= LEAST_COST.span;
   const areInStep = (a: Span, b: Span): boolean =>
     a.from === b.from &&
     a.to === b.to &&

@@ -14,7 +14,7 @@ import {
   sourceOf,
   type Store,
 } from './store.ts';
-import type { Cell, Span } from './unit.ts';
+import { type Cell, inWholeBlocks, type Span } from './unit.ts';
 
 /** Once the trials outgrow a tally's sample, each policy is paired with this many of those that then lead. */
 const CONTENDERS = 8;
@@ -75,7 +75,7 @@ export class MemoryStore implements Store {
     let { from: taken } = spans[0];
     return {
       next: (seconds) => {
-        const most = Math.min(size, this.options.nextTrials?.(seconds) ?? size);
+        const most = inWholeBlocks(this.cell.units, Math.min(size, this.options.nextTrials?.(seconds) ?? size));
         const [from, to] = [taken, Math.min(spans[0].to, taken + most)];
         taken = to;
         return from < to ? spans.map(({ unit }) => ({ unit, from, to })) : [];

@@ -1,5 +1,6 @@
 import { REMAINDER } from '../bandit/programs.ts';
 import { total } from '../common/arrays.ts';
+import { HostPolicyError } from '../common/errors.ts';
 import { scalarCurves } from '../experiment/outline.ts';
 import { type Block, PAIRED_TRIALS, SAMPLED_TRIALS } from '../experiment/tally.ts';
 import { type Backend, type Job, type JobResult, type RunControl, stepsOf } from '../runtime/backend.ts';
@@ -19,16 +20,13 @@ function columnsOf({ curves }: Program): { remainder: number; rounded: number } 
 
 const keepsCurves = ({ unit, from }: Span): boolean => from < (unit.keptTrials ?? 0);
 
-function jobFor({ program, key }: Work, span: Span, { everyTrial, pairedTrials }: Retention): Job {
-  const { from, to } = span;
-  if (keepsCurves(span))
-    return {
-      program,
-      key,
-      firstTrial: from,
-      trials: to - from,
-      keep: { fromSlot: 0, slots: slotCount(program), trials: to - from },
-    };
+/** A span of a batch, or the start or the rest of one. `end` is where the whole of it ends. */
+type Piece = Span & { readonly end: number };
+
+function jobFor({ program, key }: Work, piece: Piece, { everyTrial, pairedTrials }: Retention): Job {
+  const { from, to, end } = piece;
+  const job = { program, key, firstTrial: from, trials: to - from, lastBlockEnd: end };
+  if (keepsCurves(piece)) return { ...job, keep: { fromSlot: 0, slots: slotCount(program), trials: to - from } };
   const wantsFinals = everyTrial || from < SAMPLED_TRIALS;
   const keptUpTo = everyTrial ? to : Math.min(to, Math.max(SAMPLED_TRIALS, pairedTrials));
   const keep = {
@@ -36,7 +34,7 @@ function jobFor({ program, key }: Work, span: Span, { everyTrial, pairedTrials }
     slots: wantsFinals ? scalarCurves(curveShapes(program)).length : Math.max(...Object.values(columnsOf(program))) + 1,
     trials: Math.max(0, keptUpTo - from),
   };
-  return { program, key, firstTrial: from, trials: to - from, keep };
+  return { ...job, keep };
 }
 
 /** From [slot][trial] to [trial][slot], without each checkpoint's first number, which is the remainder. */
@@ -80,30 +78,29 @@ export interface Dispatch {
 
 /**
  * Simulates some spans together, and gives a part for each. A fused group's spans must stand side by side. Trials whose
- * whole curves are kept run apart from the rest, since a job keeps the same slots of all its trials.
+ * whole curves are kept are a job apart from the rest, since a job keeps the same slots of all its trials.
  */
 export async function runBatch(
   backend: Backend,
   batch: readonly Span[],
   dispatch: Dispatch,
   retention: Retention,
-  { signal, onSteps }: RunControl,
+  control: RunControl,
 ): Promise<Part[]> {
-  const heads = batch.map((span) =>
+  const wholes = batch.map((span): Piece => ({ ...span, end: span.to }));
+  const heads = wholes.map((span) =>
     keepsCurves(span) ? { ...span, to: Math.min(span.to, span.unit.keptTrials ?? 0) } : span,
   );
-  const tails = batch.flatMap((span, i) => (heads[i].to < span.to ? [{ ...span, from: heads[i].to, place: i }] : []));
-  const parts = await runSpans(backend, heads, dispatch, retention, { signal, onSteps });
-  if (tails.length === 0) return parts;
-  const later = { signal, onSteps: onSteps && ((steps: number) => onSteps(stepsIn(heads) + steps)) };
-  const rest = await runSpans(backend, tails, dispatch, retention, later);
+  const tails = wholes.flatMap((span, i) => (heads[i].to < span.to ? [{ ...span, from: heads[i].to, place: i }] : []));
+  const parts = await runPieces(backend, [...heads, ...tails], dispatch, retention, control);
+  const rest = parts.splice(heads.length);
   tails.forEach(({ place }, i) => (parts[place] = joinParts(parts[place], rest[i])));
   return parts;
 }
 
-async function runSpans(
+async function runPieces(
   backend: Backend,
-  batch: readonly Span[],
+  batch: readonly Piece[],
   { workOf, fusedGroups }: Dispatch,
   retention: Retention,
   control: RunControl,
@@ -118,10 +115,17 @@ async function runSpans(
   // A backend counts a fused group's steps once.
   const members = stepsIn(batch) / total(shared.map(({ job }) => stepsOf(job)));
   const { signal, onSteps } = control;
-  const joint = await backend.run(
-    shared.map(({ job }) => job),
-    { signal, onSteps: onSteps && ((steps) => onSteps(Math.floor(steps * members))) },
-  );
+  const joint = await backend
+    .run(
+      shared.map(({ job }) => job),
+      { signal, onSteps: onSteps && ((steps) => onSteps(Math.floor(steps * members))) },
+    )
+    .catch((error: unknown) => {
+      // A batch that has a host policy is all of one cell.
+      const { context } = workOf(batch[0].unit);
+      if (!(error instanceof HostPolicyError) || context === undefined) throw error;
+      throw new HostPolicyError(`${context}: ${error.message}`, { cause: error.cause });
+    });
   const results = joint.flatMap((result, i) => shared[i].split(result));
   const broken = results.findIndex(({ sums }) => !sums.finite);
   if (broken >= 0)
@@ -131,7 +135,7 @@ async function runSpans(
   return blocks.map((block, i) => ({
     ...block,
     wholeCurves: keepsCurves(batch[i]) ? wholeCurvesIn(jobs[i], results[i]) : undefined,
-    backend: backend.info,
+    backend: results[i].backend ?? backend.info,
     checked: results[i].checked,
     seconds: secondsPerCost * costOf([batch[i]]),
   }));

@@ -19,7 +19,7 @@ export function parseShard(text: string): Shard {
   );
 }
 
-/** Lays the spans end to end and cuts them into equal costs. It depends on nothing but the spans. */
+/** Lays the spans end to end and cuts them into equal costs, as nearly as blocks allow. It depends on nothing but the spans. */
 export function sliceFor(spans: readonly Span[], { index, count }: Shard): { slice: Span; of: Span }[] {
   if (count === 1) return spans.map((span) => ({ slice: span, of: span }));
   const total = costOf(spans);
@@ -28,7 +28,9 @@ export function sliceFor(spans: readonly Span[], { index, count }: Shard): { sli
     const { unit, from, to } = span;
     const cut = (shards: number): number => {
       const trials = Math.round(((total * shards) / count - before) / unit.cost);
-      return shards === count ? to : Math.min(to, from + Math.max(0, trials));
+      if (shards === count || trials >= to - from) return to;
+      const { blockTrials = 1 } = unit;
+      return Math.min(to, from + blockTrials * Math.max(0, Math.round(trials / blockTrials)));
     };
     const slice = { unit, from: cut(index - 1), to: cut(index) };
     before += costOf([span]);

@@ -59,10 +59,10 @@ export interface Store extends Retention {
 /** Copies a part's source, so that holding it does not keep the part's trials in memory. */
 export const sourceOf = ({ backend, checked }: Source): Source => ({ backend, checked });
 
-/** What a result says that it ran on: its first backend. */
+/** What a result says that it ran on: its first GPU, or else its first backend. A notice names any others. */
 export function backendOf(sources: readonly Source[]): BackendInfo {
-  const [{ backend }] = sources;
-  if (!sources.some(({ backend }) => backend.gpu)) return backend;
+  const { backend } = sources.find((source) => source.backend.gpu) ?? sources[0];
+  if (!backend.gpu) return backend;
   return { ...backend, checkedTrials: new Set(sources.flatMap(({ checked = [] }) => checked)).size };
 }
 

@@ -8,7 +8,17 @@ import { fuseSpans, type FusedGroup } from './fusion.ts';
 import { runBatch } from './run-batch.ts';
 import { type Shard, sliceFor, WHOLE } from './shards.ts';
 import { backendOf, type Store } from './store.ts';
-import { type Cell, type PlannedCell, type Span, spansFor, stepsIn, type Unit, type Work, workFinder } from './unit.ts';
+import {
+  type Cell,
+  inWholeBlocks,
+  type PlannedCell,
+  type Span,
+  spansFor,
+  stepsIn,
+  type Unit,
+  type Work,
+  workFinder,
+} from './unit.ts';
 
 /** How far a run has come. */
 export interface Progress {
@@ -49,11 +59,14 @@ export class Study<S extends Store = Store> {
   target(cell: Cell): number {
     const { precision, store } = this;
     if (precision === undefined) return cell.outline.experiment.trials;
-    const target = this.#targets.get(cell) ?? { trials: firstTarget(cell.outline, precision), isLast: false };
+    // Stopping only after whole blocks, a host policy plays no trial twice.
+    const rounded = (trials: number): number =>
+      Math.min(cell.outline.experiment.trials, inWholeBlocks(cell.units, trials));
+    const target = this.#targets.get(cell) ?? { trials: rounded(firstTarget(cell.outline, precision)), isLast: false };
     this.#targets.set(cell, target);
     while (!target.isLast && cell.units.every((unit) => store.has({ unit, from: 0, to: target.trials }))) {
       const next = nextTarget(cell.outline, store.holding(cell, target.trials).comparison.tallies, precision);
-      [target.isLast, target.trials] = [next === target.trials, next];
+      [target.isLast, target.trials] = [next === target.trials, rounded(next)];
     }
     return target.trials;
   }

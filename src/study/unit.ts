@@ -2,6 +2,7 @@ import { kernelFor } from '../compiler/kernel.ts';
 import type { Outline } from '../experiment/outline.ts';
 import type { Plan, PlannedPolicy } from '../experiment/plan.ts';
 import { type PhiloxKey, stepsOf } from '../runtime/backend.ts';
+import { inputsOf, trialsInStep } from '../tensor/input.ts';
 import type { Values } from './sweep/names.ts';
 
 /** One policy in one environment under one seed: what a store keeps trials of. */
@@ -14,7 +15,24 @@ export interface Unit {
   readonly cost: number;
   /** The first trials whose whole curves are kept. */
   readonly keptTrials?: number;
+  /** For a host policy: its trials run in blocks of this many, and are cut nowhere else. */
+  readonly blockTrials?: number;
 }
+
+/** Where the block that holds a trial starts. */
+export const blockStart = ({ blockTrials = 1 }: Unit, trial: number): number => trial - (trial % blockTrials);
+
+/** The least whole number of blocks that has this many trials, for all these units at once. */
+export function inWholeBlocks(units: readonly Unit[], trials: number): number {
+  const size = units.reduce((most, { blockTrials = 1 }) => Math.max(most, blockTrials), 1);
+  return size * Math.ceil(trials / size);
+}
+
+/**
+ * Whether finished trials that end at `end` can serve a span. A block's trials depend on how many it has, so a partial one
+ * serves only a span that ends where it does.
+ */
+export const canServe = ({ unit, to }: Span, end: number): boolean => end === to || end === blockStart(unit, end);
 
 /** One setting of one policy. Its values go by their paths within the policy. */
 export interface Variant {
@@ -44,12 +62,14 @@ export const onlyCell = (plan: Plan): PlannedCell => ({
   plan,
 });
 
-export const unitFor = (id: string, { program, keptTrials }: PlannedPolicy): Unit => ({
-  id,
-  keptTrials,
-  steps: stepsOf({ program, trials: 1 }),
-  cost: stepsOf({ program, trials: 1 }) * kernelFor(program).roundCost,
-});
+/** What a host policy's round is taken to cost, in the unit of `roundCost`: about a UCB in NumPy. Only shards go by it. */
+const HOST_ROUND_COST = 10_000;
+
+export function unitFor(id: string, { program, keptTrials }: PlannedPolicy): Unit {
+  const [steps, asked] = [stepsOf({ program, trials: 1 }), inputsOf(program).length];
+  const cost = steps * (kernelFor(program).roundCost + asked * HOST_ROUND_COST);
+  return { id, keptTrials, steps, cost, ...(asked > 0 && { blockTrials: trialsInStep(program) }) };
+}
 
 /** What it takes to simulate a unit. */
 export interface Work extends Pick<PlannedPolicy, 'rollout' | 'program' | 'owners'> {
@@ -83,7 +103,7 @@ export const stepsIn = (spans: readonly Span[]): number =>
 export const costOf = (spans: readonly Span[]): number =>
   spans.reduce((cost, { unit, from, to }) => cost + unit.cost * (to - from), 0);
 
-/** Each unit's trials, once, and cut wherever a cell needs them to end. */
+/** Each unit's trials, cut wherever a cell needs them to end. None is there twice, but those of a partial block. */
 export function spansFor(cells: readonly Cell[], trialsOf: (cell: Cell) => number): Span[] {
   const wanted = new Map<string, { unit: Unit; ends: Set<number> }>();
   for (const cell of cells) {
@@ -95,6 +115,6 @@ export function spansFor(cells: readonly Cell[], trialsOf: (cell: Cell) => numbe
     }
   }
   return [...wanted.values()].flatMap(({ unit, ends }) =>
-    [...ends].sort((a, b) => a - b).map((to, i, all) => ({ unit, from: all[i - 1] ?? 0, to })),
+    [...ends].sort((a, b) => a - b).map((to, i, all) => ({ unit, from: blockStart(unit, all[i - 1] ?? 0), to })),
   );
 }

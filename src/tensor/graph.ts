@@ -85,13 +85,14 @@ export function numbering<T>(): (item: T) => number {
 export const axisIdentity = ({ name, size, resizable, packed = false }: Axis): string =>
   `${name}\0${size}\0${resizable}\0${packed}`;
 
-/** Returns a function that merges common subexpressions. Params and variables are equal only to themselves. */
+/** Returns a function that merges common subexpressions. Params, variables and inputs are equal only to themselves. */
 export function deduplication(): (node: Node) => Node {
   const idOf = numbering<Node>();
   const byDescription = new Map<string, Node>();
   return memoized((node, self) => {
     if (node.op === 'param' || node.op === 'variable') return node;
     const rebuilt = withInputs(node, node.inputs.map(self));
+    if (node.op === 'input') return rebuilt;
     const description = describeNode(rebuilt, idOf, axisIdentity);
     if (!byDescription.has(description)) byDescription.set(description, rebuilt);
     return byDescription.get(description) as Node;

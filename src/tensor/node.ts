@@ -1,3 +1,5 @@
+import type { InputSource } from './input-source.ts';
+
 /** A named dimension. Tensors line up by axis name, never by position. */
 export interface Axis {
   readonly name: string;
@@ -63,6 +65,8 @@ export type Operation =
   /** round, then (counter, times) for each enclosing loop, outermost first */
   /** Each run of 2^sharing trials has the same draw. With `turns`, trial t has (t mod turns) / turns instead. */
   | { op: 'draw'; kind: DrawKind; stream: number; sharing?: number; turns?: number }
+  /** round, then the values that the source is shown, one for each of `names` */
+  | { op: 'input'; source: InputSource; names: readonly string[] }
   /** times, whether to go on, the variables' first values, then their next values */
   | { op: 'loop'; counter: Node; variables: readonly Node[] }
   /** condition, the values where it holds, then the values elsewhere */

@@ -101,9 +101,9 @@ export function simplify(program: Program): Program {
   return mapProgram({ ...program, scans }, deduplication());
 }
 
-/** Whether a value can differ between trials: it, or the state that it is made from, takes a draw. */
+/** Whether a value can differ between trials: it, or the state that it is made from, takes a draw or an input. */
 export const isRandom = (value: Node, scans: readonly Scan[] = []): boolean =>
-  sourcesOf([value], scans).some(({ op }) => op === 'draw');
+  sourcesOf([value], scans).some(({ op }) => op === 'draw' || op === 'input');
 
 export function nodesOf({ scans, curves }: Program): Node[] {
   const roots = scans.flatMap(({ round, carries }) => [

@@ -53,6 +53,20 @@ describeFull(
       expect(Object.keys(node).filter((name) => !names.includes(name))).toEqual(NEED_FILES);
     });
 
+    test('runs a host policy, with the bits of the fixed arm that it pulls', async () => {
+      const [host, fixed] = await (
+        await open(site.url)
+      ).evaluate(async (small) => {
+        const mine = driftarm.defineHostPolicy({
+          ...{ type: 'mine', summary: '', params: driftarm.z.object({}) },
+          create: (_, { trials }) => ({ choose: () => Promise.resolve(new Int32Array(trials)) }),
+        });
+        const experiment = { ...small, policies: ['mine', 'fixed'], availability: 0.5 };
+        return (await driftarm.simulate(experiment, { plugins: [mine] })).policies.map(({ curves }) => curves);
+      }, SMALL);
+      expect(host).toEqual(fixed);
+    });
+
     test("gives Node's bits for every environment and policy", async () => {
       const page = await open(site.url);
       for (const { name, experiment } of catalogueCases({ horizon: 60, trials: 9 }, { manyArms: false })) {

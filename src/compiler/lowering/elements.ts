@@ -36,6 +36,8 @@ export function computeElement(lowering: Lowering, node: Node, at: Coordinates):
       return lowerWrite(lowering, node, at);
     case 'draw':
       return lowerDraw(lowering, node, at);
+    case 'input':
+      return memory.load(memory.answer(node), at, lowering.evaluate(node.inputs[0]).scope);
     case 'result':
       return lowerResult(lowering, node, at);
     default:

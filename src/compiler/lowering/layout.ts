@@ -5,10 +5,11 @@ import { checkpointWidth, type Program } from '../../tensor/program.ts';
 import type { Area } from '../ir/ir.ts';
 import type { IsUnrolled } from '../passes/unrolling.ts';
 
-/** A program's params and axes, in an order that is the same for every program of its structure. */
+/** A program's params, inputs and axes, in an order that is the same for every program of its structure. */
 export interface Inventory {
   readonly program: Program;
   readonly params: readonly Node[];
+  readonly inputs: readonly Node[];
   readonly axes: readonly Axis[];
 }
 
@@ -20,6 +21,9 @@ type Argument =
   | { kind: 'param' | 'size'; index: number }
   | { kind: 'buffer'; axes: number[]; place: Place }
   | { kind: 'checkpoints' | 'checkpointCount' | 'checkpointWidth' };
+
+/** Where the host writes an input's answer, and where it reads each of the values that it is shown. */
+export type InputPlaces<At = Place> = { readonly answer: At; readonly shown: readonly At[] };
 
 /** What a kernel needs in order to run one particular program. */
 export interface Binding {
@@ -33,6 +37,8 @@ export interface Binding {
   readonly stateRows: number;
   /** How many of the state's rows every round reads whole. */
   readonly traversedRows: number;
+  /** For each input, as rows of the state. */
+  readonly inputRows: readonly InputPlaces<number>[];
 }
 
 /** A table may be read two whole vectors at a time, so this many words follow the last. */
@@ -47,6 +53,7 @@ export const isPacked = (axes: readonly Axis[]): boolean =>
 
 /** Records a kernel's arguments and working memory by position, so that it can run any program of its structure. */
 export class Layout {
+  readonly inputs: InputPlaces[] = [];
   readonly #arguments: Argument[] = [];
   /** Working memory is these rows, whose places are compiled in, then the traversed buffers, then the others. */
   #fixedRows = 0;
@@ -83,6 +90,8 @@ export class Layout {
       }, first);
     const traversedRows = layOut('traversed', 0);
     const stateRows = layOut('state', this.#fixedRows + traversedRows);
+    const rowOf = (place: Place): number =>
+      'row' in place ? place.row : firstRows[place.argument] + (place.area === 'traversed' ? this.#fixedRows : 0);
     const tables: (() => Int32Array)[] = [];
     let length = this.#arguments.length;
     const append = (count: number, words: () => Int32Array): number => {
@@ -127,6 +136,7 @@ export class Layout {
       wordCount: length + PADDING,
       stateRows,
       traversedRows,
+      inputRows: this.inputs.map(({ answer, shown }) => ({ answer: rowOf(answer), shown: shown.map(rowOf) })),
     };
   }
 }

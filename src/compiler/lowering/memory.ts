@@ -70,6 +70,11 @@ export class Memory {
     return { place, firstRow, dtype, axes };
   }
 
+  /** The buffer in which the host leaves its answer to an input. */
+  answer(input: Node): Buffer {
+    return this.buffer(input, this.layout.inputs[this.inventory.inputs.indexOf(input)].answer);
+  }
+
   /** Reads an element no earlier than `scope`, where the buffer's contents are right. */
   load(buffer: Buffer, at: Coordinates, scope: Scope): Value {
     const { place, dtype, axes } = buffer;

@@ -27,8 +27,16 @@ export class ScanWriter {
     private readonly hazards: Hazards,
   ) {
     this.#atStart = new Analysis(inventory.program, () => false);
+    const placeFor = ({ axes }: Node): Place => this.layout.buffer(axes, inventory, analysis.isUnrolled);
     for (const { variable } of inventory.program.scans.flatMap(({ carries }) => carries)) {
-      this.#homes.set(variable, this.layout.buffer(variable.axes, inventory, analysis.isUnrolled));
+      this.#homes.set(variable, placeFor(variable));
+    }
+    if (inventory.inputs.length > 0 && inventory.program.scans.length > 1)
+      throw new Error('a program with inputs must have one scan');
+    for (const input of inventory.inputs) {
+      // State is shown where it lies, so a long buffer costs nothing to show.
+      const shown = input.inputs.slice(1).map((value) => this.#homes.get(value) ?? placeFor(value));
+      this.layout.inputs.push({ answer: placeFor(input), shown });
     }
   }
 
@@ -42,6 +50,9 @@ export class ScanWriter {
       out.emit({ kind: 'if', condition: and(isChosen, equal(out.input('from'), 0)), body: start });
       const advance = this.#part(i, this.analysis, (lowering) => this.#advance(lowering, scan, i === scans.length - 1));
       out.emit({ kind: 'if', condition: isChosen, body: advance });
+      if (this.inventory.inputs.length === 0) return;
+      const show = this.#part(i + 1, this.analysis, (lowering) => this.#show(lowering, scan));
+      out.emit({ kind: 'if', condition: isChosen, body: show });
     });
     return { body: out.root.statements, firstTraversedRow: this.layout.firstTraversedRow };
   }
@@ -122,11 +133,27 @@ export class ScanWriter {
     }
   }
 
+  /** Computes what the inputs show before round `to`. */
+  #show(lowering: Lowering, { round }: Scan): void {
+    const { out, memory } = lowering;
+    out.scope.storage.set(round, { kind: 'registers', axes: [], values: [out.input('to')] });
+    const fills = this.inventory.inputs
+      .flatMap(({ inputs }, i) => inputs.slice(1).map((node, k) => ({ node, place: this.layout.inputs[i].shown[k] })))
+      .filter(({ node }) => !this.#homes.has(node));
+    lowering.inBody(this.analysis.body(fills.map(({ node }) => node)), () => {
+      for (const { node, place } of fills) lowering.fill(memory.buffer(node, place), node);
+    });
+  }
+
   #record(lowering: Lowering, checkpoint: Value): void {
-    const { memory } = lowering;
-    const { add, mul } = lowering.out.ops;
+    const { memory, out } = lowering;
+    const { add, mul } = out.ops;
     const curves = this.inventory.program.curves.map(({ value }) => value);
-    let firstRow = mul(checkpoint, memory.argument(this.layout.argument({ kind: 'checkpointWidth' })));
+    // With inputs, the host takes each checkpoint as it comes, so only the latest is kept.
+    let firstRow =
+      this.inventory.inputs.length > 0
+        ? out.constant(0)
+        : mul(checkpoint, memory.argument(this.layout.argument({ kind: 'checkpointWidth' })));
     lowering.inBody(this.analysis.body(curves), () => {
       for (const curve of curves) {
         lowering.fill({ place: { area: 'records' }, firstRow, dtype: 'float32', axes: curve.axes }, curve);

@@ -100,8 +100,9 @@ export class Analysis {
   }
 }
 
-/** The inputs that are computed whenever the node is: for a `when`, not its values. */
+/** The inputs that are computed whenever the node is: not a `when`'s values, nor what an input shows. */
 export function alwaysEvaluatedInputs(node: Node): readonly Node[] {
+  if (node.op === 'input') return node.inputs.slice(0, 1);
   if (node.op !== 'when') return node.inputs;
   const { condition, fallbacks } = whenParts(node);
   return [condition, ...fallbacks];
@@ -111,6 +112,7 @@ export function alwaysEvaluatedInputs(node: Node): readonly Node[] {
 export function traversedInputs(node: Node): readonly Node[] {
   if (node.op === 'at')
     return node.inputs.filter((input, i) => i > 0 || input.axes.some((one) => hasAxis(node.axes, one)));
+  if (node.op === 'input') return [];
   if (node.op !== 'result') return node.inputs;
   const [region] = node.inputs;
   return region.op === 'when' ? [whenParts(region).fallbacks[node.position]] : [];

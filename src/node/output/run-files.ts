@@ -1,6 +1,6 @@
 import { withBounds } from '../../experiment/bounds.ts';
 import type { Result } from '../../experiment/result.ts';
-import { sampleTrial, type SampleTrial } from '../../experiment/sample-trial.ts';
+import { cheapestToSample, sampleTrial, type SampleTrial } from '../../experiment/sample-trial.ts';
 import { type TrialBlock } from '../../experiment/tally.ts';
 import { traceTrial } from '../../experiment/trial-trace.ts';
 import { curveRows, CURVES_HEADER, textField } from '../../report/csv.ts';
@@ -73,8 +73,11 @@ export function runInFolder(
       const traced: SampleTrial[] = [];
       for (let policy = 0; trace !== undefined && policy < Math.min(plan.policies.length, MOST_LINES); policy++)
         traced.push(await sampleTrial(plan, backend, signal, { policy, trial: trace }));
-      const sample = { ...(await sampleTrial(plan, backend, signal)), traced };
-      await folder.write(SAMPLE_FILE, `${JSON.stringify(sample)}\n`);
+      const policy = cheapestToSample(plan);
+      const first = policy < 0 ? traced.at(0) : await sampleTrial(plan, backend, signal, { policy });
+      const sample = first && { ...first, traced };
+      if (sample) await folder.write(SAMPLE_FILE, `${JSON.stringify(sample)}\n`);
+      else await removeIfOurs(out, [SAMPLE_FILE]);
       await writeReport(folder, runReport(result, { command: manifest.command || undefined, sample }), signal);
       if (onTrials) for (const block of blocks()) await onTrials(block);
       return result;

@@ -63,7 +63,9 @@ export function onSlurm(options: SlurmOptions, { advise }: Caller): (study: Stud
       `--slurm: got ${showValue(count)}, but it must be a number of shards, from 1 to ${LIMITS.shards}.`,
     );
   if (options.plugins?.some((plugin) => typeof plugin !== 'string'))
-    throw new InputError('On Slurm, each task loads the plugins itself, so give them as paths.');
+    throw new InputError(
+      'On Slurm, each task loads the plugins itself, so give them as paths. For a policy in Python, submit your own script once for each `shard`.',
+    );
   checkSbatchOptions(sbatchOptions);
   const command = [...taskCommand(checkChoice(options)), ...(options.perTrial ? ['--per-trial'] : [])];
   const wait = (job: SlurmJob): Promise<void> => {

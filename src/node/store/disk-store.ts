@@ -19,7 +19,7 @@ import {
   sourceOf,
   type Store,
 } from '../../study/store.ts';
-import type { Cell, Span, Unit } from '../../study/unit.ts';
+import { canServe, type Cell, type Span, type Unit } from '../../study/unit.ts';
 import { writeAtomically } from '../atomic-file.ts';
 import { bestCover, gapsIn, type Interval } from './cover.ts';
 import { type EarnedIn, earnedRule } from './format-1/parts.ts';
@@ -129,7 +129,7 @@ export class DiskStore implements Store {
   }
 
   has(span: Span): boolean {
-    return gapsIn(bestCover(this.#usable(span.unit), span), span).length === 0 && this.gaps(span).length === 0;
+    return gapsIn(bestCover(this.#serving(span), span), span).length === 0 && this.gaps(span).length === 0;
   }
 
   /** Names the units among these whose stored trials a correction has set aside. */
@@ -255,9 +255,13 @@ export class DiskStore implements Store {
     return this.#files.get(id)?.usable ?? [];
   }
 
+  #serving(span: Span): PartFile[] {
+    return this.#usable(span.unit).filter(({ to }) => canServe(span, to));
+  }
+
   /** Only the parts that meet the slice are read and checked. */
   #cover(span: Span, slice: Interval = span): PartFile[] {
-    for (let files = this.#usable(span.unit); ;) {
+    for (let files = this.#serving(span); ;) {
       const cover = bestCover(files, span);
       const unusable = cover.filter(
         ({ name, from, to }) => from < slice.to && to > slice.from && !this.#intact.has(name) && !this.#read(name),

@@ -13,7 +13,7 @@ import { DiskStore, setAsideNotices } from './disk-store.ts';
 import { revisedDefaultsOf, type StoredUnit } from './identity.ts';
 import { type Manifest, MANIFEST_FILE } from './manifest.ts';
 import { earlierManifest, type FoundManifest, isOutdated, readManifest } from './read-manifest.ts';
-import { type Doubt, type Finding, recheck, RECHECKED_TRIALS } from './recheck.ts';
+import { type Doubt, type Finding, recheck, recheckedTrials } from './recheck.ts';
 import { listParts } from './work-folder.ts';
 
 export interface Standing {
@@ -87,9 +87,10 @@ async function tie(out: string, stored: Manifest, wanted: Manifest, planned: Pla
       ? [`The plugins and data files of ${firstFew(labels)} are assumed unchanged: ${grounds}.`]
       : [];
   };
+  const mostRechecked = accepted.reduce((most, { unit }) => Math.max(most, recheckedTrials(unit)), 0);
   const notices = [
     ...setAsideNotices(out, superseded),
-    ...assumed('same', `up to ${RECHECKED_TRIALS} stored trials of each were run again, and gave the same values`),
+    ...assumed('same', `up to ${mostRechecked} stored trials of each were run again, and gave the same values`),
     ...assumed('alike', 'their stored trials cannot be repeated exactly, and nothing that could be compared disagrees'),
   ];
   return { ties, notices, superseded: superseded.map(({ id }) => id) };

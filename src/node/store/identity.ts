@@ -8,6 +8,7 @@ import type { Plan, PlannedPolicy } from '../../experiment/plan.ts';
 import { Recipe } from '../../experiment/recipe.ts';
 import { type Change, changesTo, REVISIONS, runOf } from '../../experiment/revisions.ts';
 import { checkpointRounds } from '../../experiment/schema.ts';
+import { hostOriginOf } from '../../policies/host/definition.ts';
 import type { PhiloxKey } from '../../runtime/backend.ts';
 import { type Cell, type PlannedCell, type Unit, unitFor } from '../../study/unit.ts';
 import { axisIdentity, describeNode, numbering } from '../../tensor/graph.ts';
@@ -20,7 +21,7 @@ export interface StoredUnit extends Unit {
   readonly request: string;
   /** What `request` was, or may have been, before some defaults were corrected. */
   readonly formerRequests?: readonly string[];
-  /** With plugins or data: a hash of the traced program. If this is equal, they have not changed in effect. */
+  /** With plugins or data: a hash of the traced program, and of any host policy's source. If this is equal, they have not changed in effect. */
   readonly graph?: string;
   /** With plugins: its draws that come from an exported part which has been revised. */
   readonly revisedDraws?: readonly string[];
@@ -62,9 +63,16 @@ function graphOf(program: Program, key: PhiloxKey): string {
 
 /** The hashes of the plugins' files and the data that went into a recipe. A plugin given as an object has no file. */
 const inputsOf = ({ entries, data }: Recipe): string[] => [
-  ...[...entries].filter((entry) => !isBuiltIn(entry)).map((entry) => hashOf(sourceOf(entry) ?? nameOf(entry))),
+  ...[...entries].filter((entry) => !isBuiltIn(entry)).map((entry) => hashOf(sourceOf(entry)?.own ?? nameOf(entry))),
   ...[...data].map((file) => file.remember('hash', () => textHash(file))),
 ];
+
+/** A hash of all that settles a unit's trials. A host policy's parameters and source are not in its traced program. */
+function effectOf({ program, recipe, spec }: PlannedPolicy, key: PhiloxKey): string {
+  const sources = [...recipe.entries].filter(hostOriginOf).map(sourceOf);
+  if (sources.length === 0) return graphOf(program, key);
+  return hashOf([graphOf(program, key), sources, recipe.canonical({ ...spec, label: undefined })]);
+}
 
 const FORMER_DEFAULTS = REVISIONS.flatMap<ValuesByType>(({ formerDefaults }) => formerDefaults ?? []);
 const FORMER_AUTOS = REVISIONS.flatMap<ValuesByType>(({ formerAutos }) => formerAutos ?? []);
@@ -115,7 +123,7 @@ export function storedCell({ plan, ...naming }: PlannedCell): Cell<StoredUnit> {
     return {
       ...unitFor(hashOf([request, inputs]), policy),
       ...asked,
-      graph: graphOf(policy.program, key),
+      graph: effectOf(policy, key),
       revisedDraws,
     };
   });

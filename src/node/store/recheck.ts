@@ -11,10 +11,13 @@ import type { StoredUnit } from './identity.ts';
 import type { StoredPart } from './part.ts';
 import { arithmeticOf, type PartFile } from './work-folder.ts';
 
-export const RECHECKED_TRIALS = 32;
+const RECHECKED_TRIALS = 32;
 const UNITS_AT_ONCE = 64;
 /** Means must differ by this many standard errors to count as changed, so that the largest sweep raises no false alarm. */
 const MOST_STANDARD_ERRORS = 6;
+
+/** A host policy's trials repeat only in a whole block. */
+export const recheckedTrials = ({ blockTrials }: Unit): number => blockTrials ?? RECHECKED_TRIALS;
 
 /** `same`: to the bit. `alike`: the draws have been revised, and the means agree, or nothing could be compared. */
 export type Finding = 'same' | 'alike' | 'changed';
@@ -61,7 +64,7 @@ export async function recheck(
   for (let done = 0; done < doubts.length; done += UNITS_AT_ONCE) {
     const cases = doubts.slice(done, done + UNITS_AT_ONCE).flatMap((doubt) => {
       const part = store.firstPart(doubt.stored);
-      const trials = Math.min(RECHECKED_TRIALS, part?.finals[0].length ?? 0);
+      const trials = Math.min(recheckedTrials(doubt.unit), part?.finals[0].length ?? 0);
       if (part) findings.set(doubt, 'alike');
       return part && trials > 0
         ? [{ doubt, part, unit: doubt.unit, from: part.firstTrial, to: part.firstTrial + trials }]

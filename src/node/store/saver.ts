@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { inParallel } from '../../common/parallel.ts';
 import { joinParts, type Part } from '../../study/store.ts';
-import type { Span, Unit } from '../../study/unit.ts';
+import { blockStart, type Span, type Unit } from '../../study/unit.ts';
 
 /** A file grows by this many batches, or to this many trials' own values, which bounds the cost of writing it again. */
 const MOST_IN_A_FILE = { batches: 32, trials: 2 ** 19 };
@@ -32,7 +32,9 @@ export class Saver {
     // Lets the next batch start first, so that writing overlaps it.
     await setImmediate();
     const files = batch.map((span, i) => {
-      const last = this.#spanStarts.has(startOf(span)) ? undefined : this.#open.get(startOf(span));
+      // A partial block has a file of its own, since more trials replace it.
+      const standsAlone = this.#spanStarts.has(startOf(span)) || blockStart(span.unit, span.to) < span.to;
+      const last = standsAlone ? undefined : this.#open.get(startOf(span));
       // A file names one backend, and `auto` may have changed to another.
       const open = last?.part.backend.name === parts[i].backend.name ? last : undefined;
       return { span, open, part: open ? joinParts(open.part, parts[i]) : parts[i], batches: (open?.batches ?? 0) + 1 };

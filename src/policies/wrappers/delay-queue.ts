@@ -53,9 +53,11 @@ function shortestDelay(delay: RandomDelay): number {
 export const hasEffect = (delay: Delay): boolean =>
   longestDelay(delay) > 0 || (typeof delay !== 'number' && delay.conversionsOnly === true);
 
+export const spreadOf = (delay: Delay): number =>
+  typeof delay === 'number' ? 0 : longestDelay(delay) - shortestDelay(delay);
+
 /** Whether a round's feedback can arrive before an earlier round's. What arrives together keeps its order. */
-export const canReorder = (delay: Delay): boolean =>
-  typeof delay !== 'number' && longestDelay(delay) - shortestDelay(delay) > 1;
+export const canReorder = (delay: Delay): boolean => spreadOf(delay) > 1;
 
 /** All of a round's feedback that has to wait. What no policy reads of it is never compiled in. */
 export type Pending = Pick<RoundFeedback, 'arm' | 'reward' | 'isPulled' | 'memo'> & {

@@ -75,6 +75,7 @@ function sampleFeedback(
   const decision = {
     round,
     time: round,
+    tick: round,
     random: new ProgramBuilder().random('policy'),
     truth: truthFor(policy, zeros(arms)),
     observation,

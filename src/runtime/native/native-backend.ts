@@ -12,6 +12,7 @@ import { KernelCache, kernelFiles } from '../host/kernel-cache.ts';
 import { processorName, requireMemory, usableCores } from '../host/machine.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
 import { compileLibrary, type Compiler, findCompiler } from './compiler.ts';
+import { holdOnNative } from './hold.ts';
 import { type NativeJob, Pool } from './pool.ts';
 
 const ROW_BYTES = 64;
@@ -51,12 +52,15 @@ function backendWith(compiler: Compiler, cache: KernelCache, threads: number): B
     return remembered(pools, library, () => new Pool(library));
   }
 
-  const entries = new Map<string, Promise<bigint>>();
-  const entryOf = (program: Program): Promise<bigint> => {
+  const libraryOf = (program: Program): Promise<LibraryHandle> => {
     const { source } = kernelFor(program);
-    const addressIn = (library: LibraryHandle): bigint => koffi.address(library.symbol('run_trials'));
-    return remembered(entries, source, () => load(source, () => nativeSource(source)).then(addressIn));
+    return load(source, () => nativeSource(source));
   };
+  const entries = new Map<string, Promise<bigint>>();
+  const entryOf = (program: Program): Promise<bigint> =>
+    remembered(entries, kernelFor(program).source, async () =>
+      koffi.address((await libraryOf(program)).symbol('run_trials')),
+    );
 
   async function run(jobs: readonly Job[], control: RunControl = {}): Promise<JobResult[]> {
     const pool = await loadPool();
@@ -83,6 +87,7 @@ function backendWith(compiler: Compiler, cache: KernelCache, threads: number): B
       await unlessAborted(Promise.all([loadPool(), ...programs.map(entryOf)]), signal);
     },
     run,
+    hold: holdOnNative(libraryOf, compiler.lanes),
   };
 }
 

@@ -19,6 +19,7 @@ import {
   type TrialRange,
 } from '../backend.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
+import { type Compiled, holdOnWasm } from './hold.ts';
 import type { MemoryMap, Task } from './task.ts';
 import { type ThreadHost, ThreadPool } from './thread-pool.ts';
 
@@ -38,8 +39,6 @@ export interface WasmHost extends ThreadHost {
   /** Throws if the machine cannot give each thread this much. */
   requireMemory(bytes: number, threads: number): void;
 }
-
-type Compiled = { readonly module: WebAssembly.Module; readonly reservedBytes: number };
 
 /**
  * The most modules that are cached by source, since a page that stays open may meet any number. A program keeps its own
@@ -86,6 +85,7 @@ export function wasmOpener(host: WasmHost): (settings: BackendSettings) => Promi
         await unlessAborted(Promise.all(programs.map(prepareOne)), signal);
       },
       run: (jobs, control = {}) => runJobs(pool, jobs, { threads, mostBusy: Math.max(threads, host.cores()) }, control),
+      hold: holdOnWasm(compiled),
     };
     try {
       if (!isChecked) await checkKnownAnswer(backend);

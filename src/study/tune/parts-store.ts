@@ -8,7 +8,7 @@ import { PairedSpread } from '../../statistics/samples.ts';
 import { Batcher } from '../batcher.ts';
 import type { FusedGroup } from '../fusion.ts';
 import { type StoredTrials, type Intake, type Part, type Store, emptyTallies, mostTrialsInBatch } from '../store.ts';
-import type { Cell, Span, Unit } from '../unit.ts';
+import { canServe, type Cell, type Span } from '../unit.ts';
 
 /** Holds every part in memory, so that each run can stop at its own number of trials. */
 export class PartsStore implements Store {
@@ -16,16 +16,20 @@ export class PartsStore implements Store {
   readonly pairedTrials = PAIRED_TRIALS;
   readonly #parts = new Map<string, Part[]>();
 
-  #done({ id }: Unit): number {
-    return total((this.#parts.get(id) ?? []).map(({ sums }) => sums.trials));
+  #serving(span: Span): Part[] {
+    return (this.#parts.get(span.unit.id) ?? []).filter((part) => canServe(span, part.firstTrial + part.sums.trials));
+  }
+
+  #done(span: Span): number {
+    return total(this.#serving(span).map(({ sums }) => sums.trials));
   }
 
   gaps(span: Span): Span[] {
-    return this.has(span) ? [] : [{ ...span, from: this.#done(span.unit) }];
+    return this.has(span) ? [] : [{ ...span, from: this.#done(span) }];
   }
 
-  has({ unit, to }: Span): boolean {
-    return to <= this.#done(unit);
+  has(span: Span): boolean {
+    return span.to <= this.#done(span);
   }
 
   refresh(): void {}
@@ -41,7 +45,7 @@ export class PartsStore implements Store {
 
   holding(cell: Cell, trials: number): StoredTrials {
     const tallies = emptyTallies(cell, trials);
-    const parts = cell.units.map(({ id }) => this.#parts.get(id) ?? []);
+    const parts = cell.units.map((unit) => this.#serving({ unit, from: 0, to: trials }));
     parts.forEach((own, i) => own.forEach((part) => tallies[i].add(part)));
     const earnedBy = (policy: number): Float64Array => {
       const all = new Float64Array(Math.min(trials, PAIRED_TRIALS));

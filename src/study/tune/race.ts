@@ -6,7 +6,7 @@ import { judgedCurves, measuredRegrets } from '../../experiment/outline.ts';
 import { curvesOf } from '../../experiment/result.ts';
 import type { Backend } from '../../runtime/backend.ts';
 import { type Progress, Study, type Watch } from '../study.ts';
-import type { Cell, PlannedCell } from '../unit.ts';
+import { blockStart, type Cell, type PlannedCell } from '../unit.ts';
 import type { Chosen } from './plan.ts';
 
 /** How one setting is chosen for all the cells. */
@@ -153,8 +153,12 @@ export async function race(
       undefined,
       guard,
     );
-    for (const { unit, to } of study.wanted())
-      reached.set(unit.id, Math.max(reached.get(unit.id) ?? 0, unit.steps * to));
+    for (const { unit, to } of study.wanted()) {
+      const whole = blockStart(unit, to);
+      reached.set(unit.id, Math.max(reached.get(unit.id) ?? 0, unit.steps * whole));
+      // A host policy plays a partial block again in each heat.
+      if (whole < to) reached.set(`${unit.id} ${to}`, unit.steps * (to - whole));
+    }
     const onProgress = ({ steps, totalSteps }: Progress): void =>
       watch.onProgress?.({ steps: spent() - totalSteps + steps, totalSteps: spent() });
     await study.complete(
