@@ -4,6 +4,7 @@ import { benchBrowser } from './bench/browser.ts';
 import { benchData } from './bench/data.ts';
 import { benchDefaults } from './bench/defaults.ts';
 import { benchEveryday } from './bench/everyday.ts';
+import { benchHostPolicies } from './bench/host-policies.ts';
 import { benchManyArms } from './bench/many-arms.ts';
 import { benchPolicies } from './bench/policies.ts';
 import { racesAgainst } from './bench/race.ts';
@@ -26,6 +27,7 @@ const SECTIONS = {
   policies: benchPolicies,
   rounds: benchRounds,
   data: benchData,
+  'host-policies': benchHostPolicies,
   sass: benchSass,
   'spot-check': benchSpotCheck,
 };
@@ -38,7 +40,7 @@ const { only, against, ...options } = yargs(process.argv.slice(2))
   .option('python', {
     type: 'string',
     default: process.env.DRIFTARM_PYTHON,
-    describe: 'A Python that has NumPy, JAX and Numba',
+    describe: 'A Python that has NumPy, pandas, JAX and Numba',
   })
   .option('repeat', { type: 'number', default: 3, describe: 'Each speed is the best of this many runs' })
   .check(({ only = [], against }) => {

@@ -3,11 +3,12 @@
 #
 #   scripts/toolchains.sh nvrtc        NVRTC 12 and 13, cuda.h, and the disassembler
 #   scripts/toolchains.sh tensorflow   @tensorflow/tfjs-node-gpu, built against a CPU libtensorflow
+#   scripts/toolchains.sh python       Python, with what the package in python/ is run, checked and built with
 #   scripts/toolchains.sh chromium     Debian's Chromium, system-wide
 #   scripts/toolchains.sh slurm        Debian's Slurm and MUNGE, system-wide; meant for a container
-#   scripts/toolchains.sh paper        Debian's pdfLaTeX with pgfplots, pdffonts and pandas, system-wide
+#   scripts/toolchains.sh paper        Debian's pdfLaTeX with pgfplots, and pdffonts, system-wide
 #
-# The first two need micromamba (https://mamba.readthedocs.io), and tensorflow also g++, make and Python.
+# The first three need micromamba (https://mamba.readthedocs.io), and tensorflow also g++, make and Python.
 # The others need apt-get and root.
 set -euo pipefail
 root="$(cd "$(dirname "$0")/.." && pwd)/.toolchains"
@@ -44,6 +45,10 @@ tensorflow() {
     'node-gyp rebuild --loglevel=error --module_name=tfjs_binding --module_path="$PWD/lib/napi-v8" --napi_build_version=8'
 }
 
+python() {
+  conda_packages python 'python=3.12.*' numpy pandas pandas-stubs 'ruff=0.16.*' 'mypy=1.20.*' pytest pip setuptools nbclient ipykernel
+}
+
 debian_packages() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed)" = $# ] && return
   apt-get update -qq
@@ -54,12 +59,12 @@ chromium() { debian_packages chromium; }
 
 slurm() { debian_packages slurmctld slurmd slurm-client munge iproute2; }
 
-paper() { debian_packages texlive-latex-base texlive-latex-recommended texlive-pictures poppler-utils python3-pandas; }
+paper() { debian_packages texlive-latex-base texlive-latex-recommended texlive-pictures poppler-utils; }
 
 [ $# -gt 0 ] || set -- nvrtc tensorflow
 for name in "$@"; do
   case "$name" in
-    nvrtc | tensorflow | chromium | slurm | paper) ("$name") ;;
-    *) echo "unknown toolchain \"$name\": expected nvrtc, tensorflow, chromium, slurm or paper" >&2; exit 2 ;;
+    nvrtc | tensorflow | python | chromium | slurm | paper) ("$name") ;;
+    *) echo "unknown toolchain \"$name\": expected nvrtc, tensorflow, python, chromium, slurm or paper" >&2; exit 2 ;;
   esac
 done

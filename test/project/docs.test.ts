@@ -1,7 +1,7 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { CLI, start, temporaryFolders } from '../support/cli.ts';
+import { commandOnPath, start, temporaryFolders } from '../support/cli.ts';
 import { commandsOf, filesOf, PAGES } from '../support/manual.ts';
 import { describeFull } from '../support/tiers.ts';
 
@@ -23,12 +23,12 @@ describeFull('the manual', () => {
   test.each(PAGES.filter((page) => commandsOf(page).length > 0))(
     'has commands that succeed in order, in %s',
     async (page) => {
-      const [cwd, bin] = [newFolder(), newFolder()];
-      writeFileSync(join(bin, 'driftarm'), '#!/bin/sh\nexec "$NODE" "$CLI" "$@"\n', { mode: 0o755 });
+      const [cwd, env] = [newFolder(), commandOnPath(newFolder())];
+      // The examples import packages, as they can in a clone or in a project.
+      symlinkSync(resolve('node_modules'), join(cwd, 'node_modules'));
       cpSync('examples', join(cwd, 'examples'), { recursive: true });
       cpSync('scripts/workloads', join(cwd, 'scripts/workloads'), { recursive: true });
       for (const [name, text] of Object.entries(filesOf(page))) writeFileSync(join(cwd, name), text);
-      const env = { NODE: process.execPath, CLI, PATH: `${bin}${delimiter}${process.env.PATH}` };
       for (const command of commandsOf(page)) {
         const { status, stderr } = await start('bash', ['-o', 'pipefail', '-c', command], { cwd, env }).done;
         expect(status === 0 ? command : `${command}\nexit status ${status}: ${stderr}`).toBe(command);

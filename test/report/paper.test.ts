@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { replay, report, simulate, sweep } from '../../src/index.ts';
 import { traceRows } from '../../src/report/trials-csv.ts';
 import { significantByHolm } from '../../src/statistics/holm.ts';
-import { CLI, cliJson, start, temporaryFolders } from '../support/cli.ts';
+import { cliJson, start, temporaryFolders } from '../support/cli.ts';
 import { describeFull } from '../support/tiers.ts';
 import { findOnPath } from '../support/toolchains.ts';
 import { eachArm, sum } from '../support/twins.ts';
@@ -101,8 +101,6 @@ test("a trace has each arm's score, and none where a policy computed none", asyn
   ]);
 });
 
-const PYTHON = '/usr/bin/python3';
-
 describeFull(
   'the examples',
   () => {
@@ -152,14 +150,6 @@ describeFull(
       const { stdout } = await start('pdftotext', ['all.pdf', '-'], { cwd: run }).done;
       expect(stdout.split('\f')).toHaveLength(sources.length + 1);
       expect(stdout).toMatch(/γ-UCB[^]*50% &/);
-    });
-
-    test('give Python a pandas frame', async () => {
-      const bin = newFolder();
-      writeFileSync(join(bin, 'driftarm'), '#!/bin/sh\nexec "$NODE" "$CLI" "$@"\n', { mode: 0o755 });
-      const env = { NODE: process.execPath, CLI, PATH: `${bin}:${process.env.PATH}` };
-      const { stdout } = await start(PYTHON, ['examples/to_pandas.py'], { env }).done;
-      expect(stdout).toMatch(/^policy,curve,round,mean,sd,se\nfixed,dynamic-regret,1000,250.0,0.0,0.0\nucb,/);
     });
   },
   {

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { afterAll } from '@jest/globals';
 
 export const CLI = resolve('dist/cli/main.js');
@@ -35,6 +35,12 @@ export function start(
 export const startCli = (args: readonly string[], launch?: Launch) => start(process.execPath, [CLI, ...args], launch);
 
 export const cli = (args: readonly string[], launch?: Launch): Promise<Outcome> => startCli(args, launch).done;
+
+/** Writes a `driftarm` that runs this build into a folder, and gives the variables that put it on PATH. */
+export function commandOnPath(folder: string): Record<'NODE' | 'CLI' | 'PATH', string> {
+  writeFileSync(join(folder, 'driftarm'), '#!/bin/sh\nexec "$NODE" "$CLI" "$@"\n', { mode: 0o755 });
+  return { NODE: process.execPath, CLI, PATH: `${folder}${delimiter}${process.env.PATH}` };
+}
 
 /** Runs the command with --json, and throws unless it succeeds. */
 export async function cliJson<T>(args: readonly string[], launch?: Launch): Promise<T> {

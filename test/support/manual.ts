@@ -24,7 +24,7 @@ export const commandsOf = (page: string): string[] =>
 export const filesOf = (page: string): Record<string, string> =>
   Object.fromEntries(
     blocksOf(page).flatMap(({ text }) => {
-      const name = /^(?:#|\/\/) ([\w-]+\.(?:yaml|ts|js))\n/.exec(text)?.[1];
+      const name = /^(?:#|\/\/) ([\w-]+\.(?:yaml|ts|js|py))\n/.exec(text)?.[1];
       return name === undefined ? [] : [[name, text]];
     }),
   );

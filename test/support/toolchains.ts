@@ -18,6 +18,11 @@ export function describeIf(present: boolean, remedy: string, name: string, suite
 export const describeWithNvrtc = (name: string, suite: () => void): void =>
   describeIf(existsSync(toolchain('nvrtc-13/.installed')), 'scripts/toolchains.sh nvrtc', name, suite);
 
+export const NEEDS_PYTHON = {
+  present: existsSync(toolchain('python/.installed')),
+  remedy: 'scripts/toolchains.sh python',
+};
+
 export const findOnPath = (program: string): string | undefined =>
   (process.env.PATH ?? '')
     .split(delimiter)
