@@ -7,12 +7,15 @@ const ENTRIES = ['src/index.ts', 'src/browser/index.ts'];
 /** A small policy for each part. Each part's entry shows the first of them that uses it. */
 const EXAMPLES = 'examples/plugins/parts.ts';
 
+/** Each value in this section has an example. */
+const PARTS = 'Parts of a policy';
+
 /** By the folder that declares an export; the first that fits. */
 const SECTIONS: [title: string, folder: RegExp][] = [
   ['Running experiments', /^src\/(node|browser)\//],
   ['Experiments and results', /^src\/(experiment|study|report|runtime|theory|common|library)/],
   ['Defining models', /^src\/(bandit|environments|inference|policies\/host)\//],
-  ['Parts of a policy', /^src\/policies\//],
+  [PARTS, /^src\/policies\//],
   ['Parameters', /^(src\/params|node_modules)\//],
   ['The tensor language', /^src\/tensor\//],
 ];
@@ -112,8 +115,9 @@ export function apiPage(entries = exportsOf()): string {
   if (bare.length > 0)
     throw new Error(`These exports need a doc comment:\n${bare.map(({ name, file }) => `${file} ${name}`).join('\n')}`);
   const [all, shownAt] = [examples(), new Map<string, string>()];
-  function exampleFor({ name, file, isValue }: Entry): string[] {
-    if (!isValue || !file.startsWith('src/policies/')) return [];
+  function exampleFor(entry: Entry): string[] {
+    const { name, isValue } = entry;
+    if (!isValue || sectionOf(entry) !== PARTS) return [];
     const example = all.find(({ text }) =>
       new RegExp(`(?<![\\w.-]|[^.]\\.)${name}\\b(?!-)|\\.\\.\\.${name}\\b`).test(text),
     );

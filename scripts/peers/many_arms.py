@@ -5,7 +5,6 @@ Both work out every arm's index in every round. The means are drawn again at fou
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 

@@ -103,11 +103,12 @@ export const tuningDisplay = (tuned: TuneResult): Display => ({
 });
 
 /** The first figure of a run's or a sweep's report. */
-export async function mainFigure(source: Result | SweepSummary): Promise<{ title: string; svg: string }> {
+export async function mainFigure(source: Result | SweepSummary): Promise<{ caption: string; svg: string }> {
   const { page } =
     'cells' in source
       ? (await import('./sweep-report.ts')).sweepReport(source)
       : (await import('./run-report.ts')).runReport(source, {});
   const [figure] = page.sections.flatMap((section) => section.figures ?? []);
-  return { title: figure.title, svg: (await import('./figures/draw.ts')).drawFigure(figure) };
+  const caption = `${figure.title.replace(/\.?$/, '.')} ${figure.caption ?? ''}`.trim();
+  return { caption, svg: (await import('./figures/draw.ts')).drawFigure(figure) };
 }

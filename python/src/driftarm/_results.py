@@ -102,9 +102,9 @@ class _Ranked(_Printed):
             return None
         # A notebook that is not trusted keeps an image, and drops inline SVG.
         source = f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
-        title = html.escape(self._figure["title"])
-        image = f'<img src="{source}" alt="{title}" style="width: 30em; max-width: 100%; background: white">'
-        return f"{self._answer['html']}\n<p>{title}</p>\n{image}"
+        caption = html.escape(self._figure["caption"])
+        image = f'<img src="{source}" alt="{caption}" style="width: 30em; max-width: 100%; background: white">'
+        return f"{self._answer['html']}\n{image}\n<p>{caption}</p>"
 
 
 class Result(_Ranked):
