@@ -41,7 +41,10 @@ function declarationOf(checker: ts.TypeChecker, name: string, node: ts.Declarati
   const flags = ts.TypeFormatFlags.NoTruncation | ts.TypeFormatFlags.UseAliasDefinedOutsideCurrentScope;
   const signatureOf = (own: ts.SignatureDeclaration): string =>
     checker.signatureToString(checker.getSignatureFromDeclaration(own) as ts.Signature, undefined, flags);
-  if (ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node)) return node.getText().replace(/^export /, '');
+  if (ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node)) {
+    const hidden = ts.isInterfaceDeclaration(node) ? node.members.filter(isHidden) : [];
+    return hidden.reduce((text, one) => text.replace(one.getFullText(), ''), node.getText()).replace(/^export /, '');
+  }
   if (ts.isClassDeclaration(node)) {
     const members = node.members
       .filter((member) => !isHidden(member) && !member.name?.getText().startsWith('['))

@@ -60,7 +60,8 @@ async function writeSite(): Promise<void> {
   rmSync(SITE, { recursive: true, force: true });
   const banner = { js: `/* ${SITE_MARK} */`, css: `/* ${SITE_MARK} */` };
   const common = { ...BUNDLE, outdir: SITE, banner, legalComments: 'none', metafile: true } as const;
-  const decoder = await build({ ...common, entryPoints: ['src/common/data-text.ts'], format: 'esm' });
+  // A module is always read as UTF-8, which holds the decoder's tables in fewer bytes than escapes do.
+  const decoder = await build({ ...common, entryPoints: ['src/common/data-text.ts'], format: 'esm', charset: 'utf8' });
   const scripts = await build({
     ...common,
     entryPoints: [
