@@ -50,10 +50,10 @@ def test_a_sweep_has_a_column_for_each_axis() -> None:
     axes = {"environment.means": [[0.25, 0.75], [0.5, 0.25]], "policies.mine.arm": range(2)}
     result = driftarm.sweep(TWO_ARMS | {"policies": ["mine"], "sweep": axes}, plugins={"mine": OnArm})
     assert result.ranking[["environment.means", "policy.arm", "standing", "dynamic-regret"]].to_numpy().tolist() == [
-        ["[0.25, 0.75]", 1, "best", 0],
-        ["[0.25, 0.75]", 0, "worse", 10],
-        ["[0.5, 0.25]", 0, "best", 0],
-        ["[0.5, 0.25]", 1, "worse", 5],
+        ["[0.25,0.75]", 1, "best", 0],
+        ["[0.25,0.75]", 0, "worse", 10],
+        ["[0.5,0.25]", 0, "best", 0],
+        ["[0.5,0.25]", 1, "worse", 5],
     ]
     finals = result.curves.query("curve == 'dynamic-regret' and round == 20")
     assert finals.groupby("policy.arm")["mean"].sum().tolist() == [10, 5]
@@ -101,6 +101,7 @@ def test_bad_input_has_the_command_lines_message() -> None:
         ({"policies": [OnArm]}, {}, r"policies\.1: .* an experiment holds no code"),
         ({"environment": {"file": pd.DataFrame()}}, {}, r"environment\.file: .* to_csv"),
         ({}, {"requireGpu": True}, 'unknown option "requireGpu". Did you mean "require_gpu"'),
+        ({}, {"plugins": {"mine": lambda arms=2: None}}, "it must take the setting first"),
         ({}, {"plugins": [OnArm]}, "a policy needs a name"),
         ({}, {"plugins": {"mine": object()}}, r"plugins\.mine: got an instance of object"),
     ],

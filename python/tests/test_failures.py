@@ -54,6 +54,11 @@ def test_an_exception_keeps_its_traceback(round: int) -> None:
     assert "self.rate = 1 / int(" in "".join(traceback.format_exception(caught.value))
 
 
+def test_exit_in_a_policy_is_a_failure() -> None:
+    with pytest.raises(driftarm.RunError, match=r"failed to start: __init__\(\) raised SystemExit"):
+        driftarm.simulate(MINE, plugins={"mine": lambda setting: sys.exit(0)})
+
+
 class Stoppable(Coins):
     """Calls `stop` in round 5 of its third block."""
 

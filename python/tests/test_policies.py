@@ -1,5 +1,7 @@
 import functools
 import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,6 +73,40 @@ def test_results_depend_on_neither_shards_nor_resuming_nor_the_callers_generator
     for shard in ("2/2", "1/2"):
         assert driftarm.sweep(grid, plugins=plugins, out="grid", shard=shard).ranking.empty
     pd.testing.assert_frame_equal(driftarm.merge("grid").curves, whole.curves, check_exact=True)
+
+
+def test_calls_in_threads_keep_to_their_own_draws() -> None:
+    def curves(seed: int) -> object:
+        experiment = TWO_ARMS | {"policies": ["mine"], "horizon": 1000, "seed": seed}
+        return driftarm.simulate(experiment, plugins={"mine": Coins})["policies"]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(curves, [0, 1])) == [curves(0), curves(1)]
+
+
+def test_a_float_stays_a_float_and_an_array_an_array() -> None:
+    made = []
+
+    class Mine(OnArm):
+        def __init__(self, setting: driftarm.Setting, start: object, prior: object = None, window: int = 1) -> None:
+            super().__init__(setting)
+            made.append(repr((start, prior, window)))
+
+    def run(experiment: Any) -> set[str]:  # noqa: ANN401
+        made.clear()
+        driftarm.sweep(experiment, plugins={"mine": Mine}, quiet=True)
+        return set(made)
+
+    axes = {"policies.mine.start": [1.0, 2], "policies.mine.window": {"geomspace": {"from": 2, "to": 5, "count": 3}}}
+    policy = {"type": "mine", "start": 0, "prior": np.array([2.0, 3.0])}
+    assert run(TWO_ARMS | {"policies": [policy], "sweep": axes}) == {
+        f"({start}, array([2., 3.]), {window})" for start in ("1.0", "2") for window in (2, 3, 5)
+    }
+    Path("run.yaml").write_text(
+        "{environment: liu-example-1, policies: [{type: mine, start: 1.0, prior: [2], window: '4'}], trials: 1, "
+        "sweep: {horizon: [2]}}"
+    )
+    assert run("run.yaml") == {"(1.0, [2.0], 4)"}
 
 
 def test_parameters_come_from_the_signature() -> None:

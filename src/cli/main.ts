@@ -12,7 +12,7 @@ import { reportCommand } from './commands/report.ts';
 import { runCommand } from './commands/run.ts';
 import { sweepCommand } from './commands/sweep.ts';
 import { tuneCommand } from './commands/tune.ts';
-import { exitStatusFor, UsageError, watchTerminal } from './process.ts';
+import { exitStatusFor, reportStall, UsageError, watchTerminal } from './process.ts';
 
 const COMMANDS = [
   runCommand,
@@ -28,6 +28,7 @@ const COMMANDS = [
 ];
 
 watchTerminal();
+process.once('beforeExit', reportStall);
 try {
   const parser = yargs(hideBin(process.argv))
     .scriptName('driftarm')
@@ -63,3 +64,4 @@ try {
     COMMANDS.map(({ names }) => names),
   );
 }
+process.off('beforeExit', reportStall);

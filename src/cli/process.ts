@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { codeOf, HostPolicyError, InputError, messageOf, RunError } from '../common/errors.ts';
 
 /** The command line itself is malformed. */
@@ -37,11 +38,23 @@ export function watchTerminal(): void {
   });
 }
 
+/** What a plugin prints would otherwise land among the results. */
+export function keepConsoleOffOutput(): void {
+  globalThis.console = new Console(process.stderr);
+}
+
+/** Node ends in silence if all that is left is a promise that nothing can settle. */
+export function reportStall(): void {
+  process.stderr.write("driftarm: The run stopped, since a plugin's promise can never settle.\n");
+  process.exit(1);
+}
+
 /**
  * A plugin that never yields would keep a signal's listener waiting for ever. So while plugins load and are traced there
  * is none, and a signal ends the process at once. Nothing has been written by then.
  */
 export async function whileUntrusted<T>(work: () => Promise<T>): Promise<T> {
+  keepConsoleOffOutput();
   for (const name of SIGNALS) process.off(name, stop);
   try {
     return await work();

@@ -44,6 +44,8 @@ async function sampleAgain(
   const first = { ...experiment, policies, regret: [], curves: [] };
   try {
     if (version !== VERSION) throw new InputError(`the result is from driftarm ${version}.`);
+    if (!needsNoPlugin(policies[0]) && !options.plugins?.length)
+      throw new InputError('all the policies come from plugins, and none was given.');
     const planned = await planRequested(
       { kind: 'run', command: '', experiment: first, directory: '.', plugins: options.plugins ?? [] },
       {},

@@ -62,8 +62,9 @@ function rankingRows(result: Result): Values[] {
   });
 }
 
-const keyOf = (cell: Values, policy: string, setting: Values): Values => ({
-  ...cell,
+const keyOf = ({ id, values }: { id: string; values: Values }, policy: string, setting: Values): Values => ({
+  cell: id,
+  ...values,
   policy,
   ...Object.fromEntries(Object.entries(setting).map(([name, value]) => [`policy.${name}`, value])),
 });
@@ -83,9 +84,9 @@ export const sweepDisplay = (
 ): Display => ({
   text: renderSweep(summary),
   html: htmlOf([{ title: describeSweep(summary), table: bestSettingsTable(summary) }], [settingsNote(summary)]),
-  rows: summary.cells.map(({ values, variants }, at) =>
+  rows: summary.cells.map(({ variants, ...cell }, at) =>
     rankingRows(withoutNullCurves(cells[at].result)).map((ranking, i) => ({
-      key: keyOf(values, variants[i].policy, variants[i].values),
+      key: keyOf(cell, variants[i].policy, variants[i].values),
       ranking: { standing: variants[i].standing, ...ranking },
     })),
   ),
@@ -94,10 +95,10 @@ export const sweepDisplay = (
 export const tuningDisplay = (tuned: TuneResult): Display => ({
   text: renderTuning(tuned),
   html: htmlOf(tuningTables(tuned), tuningNotes(tuned)),
-  rows: tuned.cells.map(({ values, chosen, result }) =>
+  rows: tuned.cells.map(({ chosen, result, ...cell }) =>
     rankingRows(withoutNullCurves(result)).map((ranking, i) => {
       const { label } = result.policies[i];
-      return { key: keyOf(values, label, Object.hasOwn(chosen, label) ? chosen[label] : {}), ranking };
+      return { key: keyOf(cell, label, Object.hasOwn(chosen, label) ? chosen[label] : {}), ranking };
     }),
   ),
 });

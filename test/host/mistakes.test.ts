@@ -90,17 +90,20 @@ test.each([
   await expect(run).rejects.toBe(reason);
 });
 
-test("the command line gives the line of the policy's own code", async () => {
+test.each([
+  ["throw new Error('no weights')", 'Policy "mine" failed in round 0, counting from 0: no weights.\n  at FILE:3'],
+  ['return new Promise(() => {})', "The run stopped, since a plugin's promise can never settle."],
+])('the command line explains %s, and keeps what a plugin prints out of its results', async (code, message) => {
   const file = join(newFolder(), 'mine.ts');
   const lines = [
     "import { defineHostPolicy, z } from 'driftarm';",
     "export default defineHostPolicy({ type: 'mine', summary: '', params: z.object({}), create: () => ({",
-    "  choose() { throw new Error('no weights'); } }) });",
+    `  choose() { console.log('choosing'); ${code}; } }) });`,
   ];
   writeFileSync(file, lines.join('\n'));
-  const { status, stderr } = await cli(['run', 'garivier-moulines', '--plugin', file, '--policy', 'mine', '--quiet']);
-  expect([status, stderr]).toEqual([
-    1,
-    `driftarm: Policy "mine" failed in round 0, counting from 0: no weights.\n  at ${file}:3\n`,
-  ]);
+  expect(await cli(['run', 'garivier-moulines', '--plugin', file, '--policy', 'mine', '--quiet'])).toEqual({
+    status: 1,
+    stdout: '',
+    stderr: `choosing\ndriftarm: ${message.replace('FILE', file)}\n`,
+  });
 });

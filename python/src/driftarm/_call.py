@@ -35,16 +35,28 @@ def _trials_frame(head: Head, finals: Arrays) -> pd.DataFrame:
     return frame
 
 
+def _error_from(head: Head, has_python: bool) -> Exception:
+    """The command line's message, with notes on what it means here."""
+    error = (InputError if head["isInput"] else RunError)(head["message"])
+    flags = dict.fromkeys(re.findall(r"(?<![\w-])--([a-z][a-z-]*)", head["message"]))
+    if flags:
+        error.add_note("In Python, " + ", and ".join(f"--{one} is {one.replace('-', '_')}=" for one in flags) + ".")
+    if has_python and "a plugin or a data file has changed" in head["message"]:
+        error.add_note("A class has changed if any code or value that it names has, unless it has a store_version.")
+    return error
+
+
 def call(name: str, subject: object, options: Mapping[str, Any], is_stored: bool = False) -> tuple[Head, Arrays]:
     """`is_stored`: the trials go to a folder that a later call may find."""
-    files, policies = sorted_out(options.get("plugins"), is_stored)
+    as_json = plain(subject)
+    files, policies = sorted_out(options.get("plugins"), subject, is_stored)
     passed = {key: value for key, value in options.items() if key not in _KEPT_IN_PYTHON and value is not None}
     on_trials = options.get("on_trials")
     request = {
         "protocol": _PROTOCOL,
         "version": __version__,
         "call": name,
-        "subject": plain(subject),
+        "subject": as_json,
         "options": {_camel_case(key): plain(value, key) for key, value in passed.items()},
         "plugins": files + [policy.description() for policy in policies.values()],
         "wantsTrials": on_trials is not None,
@@ -77,5 +89,5 @@ def call(name: str, subject: object, options: Mapping[str, Any], is_stored: bool
             f"The driftarm command {ending}{host.moment}. What it said is on standard error.{kept}"
         ) from None
     if head["kind"] == "error":
-        raise (InputError if head["isInput"] else RunError)(head["message"]) from host.exception
+        raise _error_from(head, bool(policies)) from host.exception
     return head, arrays

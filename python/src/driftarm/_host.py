@@ -1,7 +1,9 @@
 """Plays Python's policies when the command asks."""
 
 import random
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +65,22 @@ def _arms_in(chosen: object, setting: Setting) -> bytes:
     raise _WrongShape(f"choose() returned {given}, but it must return arms for each trial, of shape {wanted}")
 
 
+_GLOBAL_GENERATORS = threading.RLock()
+
+
+@contextmanager
+def _global_generators() -> Iterator[None]:
+    """Borrows NumPy's and Python's. A call in another thread waits, or the two would draw from each other's."""
+    with _GLOBAL_GENERATORS:
+        generator, state, plain_state = np.random.get_bit_generator(), np.random.get_state(False), random.getstate()
+        try:
+            yield
+        finally:
+            np.random.set_bit_generator(generator)
+            np.random.set_state(state)
+            random.setstate(plain_state)
+
+
 @dataclass(frozen=True)
 class _Instance:
     name: str
@@ -73,14 +91,15 @@ class _Instance:
 
 
 class Host:
-    """The instances of one call. Much research code draws from the global generators, so each block seeds those too."""
+    """The instances of one call. Much research code draws from the global generators, so those are seeded too."""
 
     def __init__(self, policies: Mapping[str, PythonPolicy]) -> None:
         self._policies = policies
         self._instances: dict[int, _Instance] = {}
         self._latest: tuple[str, int] | None = None
-        self._callers: tuple[np.random.BitGenerator, Any, Any] | None = None
-        self.exception: Exception | None = None
+        # What is held for as long as any instance plays.
+        self._held = ExitStack()
+        self.exception: BaseException | None = None
 
     @property
     def moment(self) -> str:
@@ -103,29 +122,27 @@ class Host:
                 instance.policy.learn(_feedback_in(head, arrays))
             if head["kind"] == "dispose":
                 del self._instances[head["instance"]]
-                self._latest = None
+                if not self._instances:
+                    self._latest = None
+                    self._held.close()
                 return {}, b""
             method, self._latest = "choose", (instance.name, head["round"])
             chosen = instance.policy.choose(_decision_in(head["round"], arrays, instance.setting))
             return {}, _arms_in(chosen, instance.setting)
         except _WrongShape as error:
             return {"failure": str(error)}, b""
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.exception = self.exception or error
             return {"failure": f"{method}() raised {type(error).__name__}: {error}", "method": method}, b""
 
     def close(self) -> None:
-        """Gives the caller the global generators back as they were."""
-        if self._callers is not None:
-            np.random.set_bit_generator(self._callers[0])
-            np.random.set_state(self._callers[1])
-            random.setstate(self._callers[2])
+        self._held.close()
         for policy in self._policies.values():
             policy.end_run()
 
     def _create(self, head: Head) -> _Instance:
-        if self._callers is None:
-            self._callers = np.random.get_bit_generator(), np.random.get_state(legacy=False), random.getstate()
+        if not self._instances:
+            self._held.enter_context(_global_generators())
         setting = _setting_of(head["setting"])
         generator = np.random.MT19937(setting.seed)
         np.random.set_bit_generator(generator)

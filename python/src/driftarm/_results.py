@@ -12,11 +12,16 @@ import pandas as pd
 
 from ._call import call
 from ._channel import Head
+from ._errors import InputError
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
 def _as_cells(row: Mapping[str, Any]) -> dict[str, Any]:
-    """A list or a dict on an axis becomes text, so that a frame can be grouped by it."""
-    return {name: json.dumps(value) if isinstance(value, list | dict) else value for name, value in row.items()}
+    """A list or a dict on an axis becomes text as in the CSV files, so that a frame can be grouped by it."""
+    return {name: _compact(value) if isinstance(value, list | dict) else value for name, value in row.items()}
 
 
 class _Printed(dict[str, Any]):
@@ -85,6 +90,8 @@ class _Ranked(_Printed):
     @property
     def _drawable(self) -> object:
         """What `report` can draw: a run's result, or a sweep's summary."""
+        if "shard" in self:
+            raise InputError("A shard has no results of its own. When all are done, call merge on their folder.")
         return self._answer.get("drawable", self._answer["value"])
 
     @cached_property

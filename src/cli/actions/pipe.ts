@@ -1,5 +1,4 @@
 // One call of the Python package, over standard input and output.
-import { Console } from 'node:console';
 import { z } from 'zod';
 import { InputError, messageOf, RunError } from '../../common/errors.ts';
 import { VERSION } from '../../common/version.ts';
@@ -8,7 +7,7 @@ import type { Progress } from '../../study/study.ts';
 import { type Answer, CALLS } from '../pipe/calls.ts';
 import { Channel, type Message } from '../pipe/channel.ts';
 import { RemotePolicies, remotePolicySchema } from '../pipe/remote-policies.ts';
-import { interrupted, stop } from '../process.ts';
+import { interrupted, keepConsoleOffOutput, stop } from '../process.ts';
 
 /** Goes up whenever the messages change. The Python package has the same number. */
 const PROTOCOL = 1;
@@ -49,8 +48,7 @@ function answer({ head }: Message, channel: Channel, remote: RemotePolicies): Pr
 
 export async function pipe(): Promise<void> {
   if (process.stdin.isTTY) throw new InputError('pipe is started by the Python package. See docs/python.md.');
-  // What a plugin prints would otherwise land among the messages.
-  globalThis.console = new Console(process.stderr);
+  keepConsoleOffOutput();
   // A policy in play fails by itself, and so names its round. Any other work is stopped.
   const channel: Channel = new Channel(process.stdin, process.stdout, () => remote.isPlaying || stop());
   const remote = new RemotePolicies(channel);

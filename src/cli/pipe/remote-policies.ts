@@ -11,15 +11,24 @@ export const remotePolicySchema = z.object({
   type: z.string(),
   storeVersion: z.string(),
   blockTrials: z.custom<number>(),
-  params: z.array(z.object({ name: z.string(), required: z.boolean(), default: z.unknown().optional() })),
+  params: z.array(
+    z.object({
+      name: z.string(),
+      required: z.boolean(),
+      number: z.enum(['int', 'float']).optional(),
+      default: z.unknown().optional(),
+    }),
+  ),
 });
 
 type RemotePolicy = z.output<typeof remotePolicySchema>;
 
 function paramsOf({ params }: RemotePolicy): z.ZodObject {
   const fieldOf = (param: (typeof params)[number]): z.ZodType => {
-    if (param.required) return z.custom((value) => value !== undefined, 'is required.');
-    return param.default === undefined ? z.unknown().optional() : z.unknown().default(param.default);
+    const anything = z.custom((value) => value !== undefined, 'is required.');
+    const field: z.ZodType = param.number ? { int: z.int(), float: z.number() }[param.number] : anything;
+    if (param.required) return field;
+    return param.default === undefined ? field.optional() : field.default(param.default);
   };
   return z.object(Object.fromEntries(params.map((param) => [param.name, fieldOf(param)])));
 }
