@@ -1,20 +1,22 @@
 // A neural bandit in TensorFlow.js. Each trial has a small network from the context to every arm's reward, and a block's
 // networks are stacked along the first dimension of each tensor.
+import { createRequire } from 'node:module';
 import util from 'node:util';
 import type * as Core from '@tensorflow/tfjs-core';
 import { defineHostPolicy, type HostFeedback, ParamError, positive, probability, roundCount, z } from 'driftarm';
 import seedrandom from 'seedrandom';
 
-const GPU_PACKAGE = '@tensorflow/tfjs-node-gpu';
+// TensorFlow.js must be loaded only once, and its packages reach each other through Node's own `require`.
+const load = createRequire(import.meta.url) as (name: string) => typeof Core;
 
 /** TensorFlow's own library where that is installed, and otherwise WebAssembly. */
 async function loadTensorFlow(): Promise<typeof Core> {
   try {
     // The package calls two functions that Node 23 removed.
     Object.assign(util, { isArray: Array.isArray, isNullOrUndefined: (x: unknown) => x === null || x === undefined });
-    return (await import(GPU_PACKAGE)) as typeof Core;
+    return load('@tensorflow/tfjs-node-gpu');
   } catch {
-    const [tf] = [await import('@tensorflow/tfjs-core'), await import('@tensorflow/tfjs-backend-wasm')];
+    const [tf] = ['@tensorflow/tfjs-core', '@tensorflow/tfjs-backend-wasm'].map(load);
     await tf.setBackend('wasm');
     return tf;
   }

@@ -1,3 +1,4 @@
+import { inParallel } from '../common/parallel.ts';
 import { kernelFor } from '../compiler/kernel.ts';
 import { elementCount } from '../tensor/axis.ts';
 import { inputsOf } from '../tensor/input.ts';
@@ -40,16 +41,19 @@ export class HeldBlock {
     held.advance(0, 0);
   }
 
-  /** The answers for a round, one for each input. */
-  ask(round: number): Promise<ArrayLike<number>[]> {
-    const answers = Promise.all(this.#inputs.map(({ session, shown }) => session.answer(round, shown)));
-    // If another block fails first, nothing waits for these.
-    answers.catch(() => undefined);
-    return answers;
+  /** Gets a round's answers, and writes them where the kernel reads them. */
+  ask(round: number): Promise<void> {
+    // Sessions in this process may all answer in one array, so each answer is written before the next is asked for.
+    const atOnce = inputsOf(this.block.program)[0].source.blocksAtOnce === 1 ? 1 : this.#inputs.length;
+    const answered = inParallel(this.#inputs, atOnce, async ({ session, answer, shown }) =>
+      answer.write(await session.answer(round, shown)),
+    );
+    // If another block fails first, nothing waits for this.
+    answered.catch(() => undefined);
+    return answered;
   }
 
-  advance(round: number, answers: readonly ArrayLike<number>[]): void {
-    this.#inputs.forEach(({ answer }, i) => answer.write(answers[i]));
+  advance(round: number): void {
     this.held.advance(round, round + 1);
   }
 

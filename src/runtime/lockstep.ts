@@ -66,7 +66,8 @@ async function play(
   const asked = blocks.map((block) => block.ask(0));
   for (let round = 0; round < rounds; round++) {
     for (const [i, block] of blocks.entries()) {
-      block.advance(round, await unlessAborted(asked[i], signal));
+      await unlessAborted(asked[i], signal);
+      block.advance(round);
       if (round + 1 < rounds) asked[i] = block.ask(round + 1);
       block.record(round + 1);
     }

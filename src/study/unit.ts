@@ -15,7 +15,7 @@ export interface Unit {
   readonly cost: number;
   /** The first trials whose whole curves are kept. */
   readonly keptTrials?: number;
-  /** For a host policy: its trials run in blocks of this many, and are cut nowhere else. */
+  /** For a host policy: its trials are cut only at multiples of this. Blocks that take turns count as one here. */
   readonly blockTrials?: number;
 }
 
@@ -62,7 +62,7 @@ export const onlyCell = (plan: Plan): PlannedCell => ({
   plan,
 });
 
-/** What a host policy's round is taken to cost, in the unit of `roundCost`: about a UCB in NumPy. Only shards go by it. */
+/** What a host policy's round is taken to cost, in the unit of `roundCost`: about a UCB in NumPy. Shards and estimates go by it. */
 const HOST_ROUND_COST = 10_000;
 
 export function unitFor(id: string, { program, keptTrials }: PlannedPolicy): Unit {

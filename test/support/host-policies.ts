@@ -20,6 +20,13 @@ export const onArm = (arm: number) => hostPolicy(({ trials }) => ({ choose: () =
 
 const MODULUS = 1009;
 
+/** A policy may save allocations by answering in one array, even from the two instances that play a log. */
+const answers = new Int32Array(4096);
+const inOneArray = (length: number, armAt: (i: number) => number): Int32Array => {
+  for (let i = 0; i < length; i++) answers[i] = armAt(i);
+  return answers.subarray(0, length);
+};
+
 /**
  * One rule, written as tensors and for the host. Its state is a hash of all its feedback, in order and with each pull's
  * round, so the two give the same bits only if they are told the same things at the same times.
@@ -55,7 +62,7 @@ export const HASHING_TWINS = [
     const hashes = new Int32Array(trials);
     return {
       choose: ({ context, features, segment, available }) =>
-        new Int32Array(trials * plays).map((_, i) => {
+        inOneArray(trials * plays, (i) => {
           const trial = Math.floor(i / plays);
           const shown = [
             context && context[trial * contextSize] > context[trial * contextSize + 1],
