@@ -107,5 +107,6 @@ def test_a_folder_is_resumed_by_the_same_policy_and_refused_to_a_changed_one() -
     for out in ("run", None, "run"):
         driftarm.simulate(experiment, plugins={"mine": mine}, out=out)
     assert len(mine.choose.__globals__["CALLS"]) == 40
-    with pytest.raises(driftarm.InputError, match=r'run holds different work for "mine": .*\nIn Python, --out is out='):
+    with pytest.raises(driftarm.InputError, match=r'run holds different work for "mine": a plugin') as caught:
         driftarm.simulate(experiment, plugins={"mine": policy_in(CELL.replace("ARM = 0", "ARM = 1"))}, out="run")
+    assert caught.value.__notes__[0] == "In Python, --out is out=, and --force is force=."

@@ -144,8 +144,9 @@ class _Hasher:
         if self._is_users(kind.__module__):
             yield kind.__bases__
             for name, member in vars(kind).items():
-                # Python keeps line numbers and caches under such names.
-                if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")):
+                # Python keeps line numbers, annotations and caches under such names.
+                is_method = isinstance(member, FunctionType) and not name.startswith("__annotate")
+                if is_method or not name.startswith(("__", "_abc_")):
                     yield name, member
 
 
