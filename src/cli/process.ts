@@ -63,7 +63,13 @@ export async function whileUntrusted<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Tells the user what went wrong. Only a fault of the program itself gets a stack trace. */
+/** What to tell the user of an error. Only a fault of the program itself gets a stack trace. */
+export function errorText(error: unknown): string {
+  const expected = error instanceof InputError || error instanceof RunError;
+  return !expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
+}
+
+/** Tells the user what went wrong. */
 export async function exitStatusFor(error: unknown, namesByCommand: readonly (readonly string[])[]): Promise<number> {
   const { printable } = await import('../report/text-table.ts');
   const say = (text: string): boolean => process.stderr.write(`${text.split('\n').map(printable).join('\n')}\n`);
@@ -84,8 +90,7 @@ export async function exitStatusFor(error: unknown, namesByCommand: readonly (re
     say(`driftarm: ${error.message.replace(/\.?$/, '.')}${hint} See: driftarm --help`);
     return 2;
   }
-  const expected = error instanceof InputError || error instanceof RunError;
-  say(`driftarm: ${!expected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error)}`);
+  say(`driftarm: ${errorText(error)}`);
   if (error instanceof HostPolicyError) {
     const { userFrames } = await import('../experiment/user-errors.ts');
     for (const { file, line } of userFrames(error.cause)) say(`  at ${file}:${line}`);

@@ -59,7 +59,7 @@ export class Batcher {
         // A host policy may fail in any round, so each of its blocks is a batch, and all before it are saved.
         if (batch.length > 0) break;
         const to = Math.min(end, from + unit.blockTrials);
-        [this.#position, this.#taken] = to < end ? [this.#position, to - spans[0].from] : [this.#position + 1, 0];
+        this.#takeUpTo(to);
         return [{ unit, from, to }];
       }
       const trialCost = total(spans.map(({ unit }) => unit.cost));
@@ -70,10 +70,15 @@ export class Batcher {
       batch.push(...spans.map(({ unit }) => ({ unit, from, to: from + size })));
       [cost, trials, slots] = [cost + size * trialCost, trials + size * spans.length, slots + slotCount(program)];
       keptValues += Math.max(0, Math.min(size, (unit.keptTrials ?? 0) - from)) * slotCount(program);
-      this.#taken += size;
+      this.#takeUpTo(from + size);
       if (from + size < end) break;
-      [this.#position, this.#taken] = [this.#position + 1, 0];
     }
     return batch;
+  }
+
+  /** Moves past the current group's trials before `trial`, and on to the next group if that is all of them. */
+  #takeUpTo(trial: number): void {
+    const [{ from, to }] = this.fusedGroups[this.#position].spans;
+    [this.#position, this.#taken] = trial < to ? [this.#position, trial - from] : [this.#position + 1, 0];
   }
 }

@@ -1,13 +1,13 @@
 // One call of the Python package, over standard input and output.
 import { z } from 'zod';
-import { InputError, messageOf, RunError } from '../../common/errors.ts';
+import { InputError, RunError } from '../../common/errors.ts';
 import { VERSION } from '../../common/version.ts';
 import type { TrialBlock } from '../../experiment/tally.ts';
 import type { Progress } from '../../study/study.ts';
 import { type Answer, CALLS } from '../pipe/calls.ts';
 import { Channel, type Message } from '../pipe/channel.ts';
 import { RemotePolicies, remotePolicySchema } from '../pipe/remote-policies.ts';
-import { interrupted, keepConsoleOffOutput, stop } from '../process.ts';
+import { errorText, interrupted, keepConsoleOffOutput, stop } from '../process.ts';
 
 /** Goes up whenever the messages change. The Python package has the same number. */
 const PROTOCOL = 1;
@@ -57,9 +57,7 @@ export async function pipe(): Promise<void> {
     await channel.send({ kind: 'done', ...head }, arrays);
   } catch (error) {
     if (channel.isClosed || interrupted.aborted) throw error;
-    const isExpected = error instanceof InputError || error instanceof RunError;
-    const message = !isExpected && error instanceof Error ? (error.stack ?? error.message) : messageOf(error);
-    await channel.send({ kind: 'error', isInput: error instanceof InputError, message });
+    await channel.send({ kind: 'error', isInput: error instanceof InputError, message: errorText(error) });
   } finally {
     channel.close();
   }

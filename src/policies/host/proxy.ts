@@ -53,7 +53,7 @@ export function askingTheHost(hosted: Hosted, setting: PolicySetting): Policy {
         context: alongAxes(context, shows.context),
         features: alongAxes(features, arms, shows.features),
         segment,
-        available: alongAxes(available, arms)?.toInt(),
+        available: available?.broadcast(arms),
       };
       const named = input(source, { dtype: 'int32', axes: plays ? [plays] : [], round, shown });
       return { arm: plays && available ? availableFirst(named, arms, plays, decision) : named, memo: () => round };

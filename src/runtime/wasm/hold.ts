@@ -3,6 +3,7 @@ import { LANES, ROW_BYTES } from '../../compiler/render/wasm.ts';
 import type { Program } from '../../tensor/program.ts';
 import type { Hold } from '../backend.ts';
 import { heldBytes, heldRows } from '../held-trials.ts';
+import { firstRowAddress } from './task.ts';
 
 const PAGE_BYTES = 2 ** 16;
 
@@ -14,7 +15,7 @@ export const holdOnWasm =
   async (program, [key0, key1], firstTrial, trials) => {
     const { module, reservedBytes: args } = await compiled(program);
     const { words, stateRows } = kernelFor(program);
-    const first = args + Math.ceil(words.byteLength / ROW_BYTES) * ROW_BYTES;
+    const first = firstRowAddress(args, words);
     const [bytes, groupBytes] = [heldBytes(program, trials, LANES), heldRows(program) * ROW_BYTES];
     const memory = new WebAssembly.Memory({ initial: Math.ceil((first + bytes) / PAGE_BYTES) });
     new Int32Array(memory.buffer, args, words.length).set(words);

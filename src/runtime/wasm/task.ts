@@ -1,4 +1,9 @@
+import { ROW_BYTES } from '../../compiler/render/wasm.ts';
 import type { Job, PhiloxKey } from '../backend.ts';
+
+/** A kernel's memory has its own scratch, then its arguments, and then from this address its rows. */
+export const firstRowAddress = (reservedBytes: number, words: Int32Array): number =>
+  reservedBytes + Math.ceil(words.byteLength / ROW_BYTES) * ROW_BYTES;
 
 /** The addresses in a thread's memory of a kernel's arguments, state and records, and where they end. */
 export interface MemoryMap {

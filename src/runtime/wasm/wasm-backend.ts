@@ -20,7 +20,7 @@ import {
 } from '../backend.ts';
 import { checkKnownAnswer } from '../known-answer.ts';
 import { type Compiled, holdOnWasm } from './hold.ts';
-import type { MemoryMap, Task } from './task.ts';
+import { firstRowAddress, type MemoryMap, type Task } from './task.ts';
 import { type ThreadHost, ThreadPool } from './thread-pool.ts';
 
 /** WebAssembly's addresses have 32 bits. */
@@ -60,7 +60,7 @@ const compiled = (program: Program): Promise<Compiled> =>
 
 function memoryMap(program: Program, reservedBytes: number): MemoryMap {
   const { words, stateRows } = kernelFor(program);
-  const state = reservedBytes + Math.ceil(words.byteLength / ROW_BYTES) * ROW_BYTES;
+  const state = firstRowAddress(reservedBytes, words);
   const records = state + stateRows * ROW_BYTES;
   const end = records + slotCount(program) * ROW_BYTES;
   if (end <= MOST_MEMORY_BYTES) return { args: reservedBytes, state, records, end };
